@@ -11,6 +11,7 @@ add_library(lockstep_ocl OBJECT
     nvidia_ptx.cpp
     queue.cpp
     saved_module.cpp
+    scalar_block.cpp
     signature.cpp
 )
 lockstep_expose_folder(lockstep_ocl)

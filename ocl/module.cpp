@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <boost/compute/program.hpp>
+#include <cstring>
 
 #include "ocl/memory.hpp"
 #include "ocl/nvidia_ptx.hpp"
 #include "ocl/queue.hpp"
 #include "ocl/saved_module.hpp"
+#include "ocl/scalar_block.hpp"
 #include "ocl/signature.hpp"
 #include "ocl/status.hpp"
 
@@ -15,8 +17,11 @@ namespace {
 
 class Kernel final : public backend::Kernel {
 public:
-    Kernel(compute::kernel kernel, backend::Signature signature, std::shared_ptr<Queue> queue)
-        : kernel_(std::move(kernel)), signature_(std::move(signature)), queue_(std::move(queue)) {}
+    Kernel(compute::kernel kernel, backend::Signature signature, std::shared_ptr<Queue> queue, bool has_block)
+        : kernel_(std::move(kernel)), signature_(std::move(signature)), queue_(std::move(queue)) {
+        if (has_block) block_ = scalar_block_of(signature_);
+        scalars_.resize(block_.bytes);
+    }
 
     [[nodiscard]] const backend::Signature& signature() const override { return signature_; }
 
@@ -26,7 +31,12 @@ private:
     }
 
     void set_scalar(std::size_t index, const backend::Scalar& value) override {
-        set(index, size_of(value.type()), value.data());
+        if (scalars_.empty()) return set(index, size_of(value.type()), value.data());
+        std::memcpy(&scalars_[block_.places[index]], value.data(), size_of(value.type()));
+    }
+
+    void set_pointer(std::size_t index, std::size_t size, const void* value) {
+        set(scalars_.empty() ? index : block_.places[index], size, value);
     }
 
     void set_memory(std::size_t index, const backend::Memory* memory, std::size_t offset) override {
@@ -38,10 +48,10 @@ private:
             });
             object = slices_.back().get();
         }
-        set(index, sizeof(cl_mem), static_cast<const void*>(&object));
+        set_pointer(index, sizeof(cl_mem), static_cast<const void*>(&object));
     }
 
-    void set_local(std::size_t index, std::size_t bytes) override { set(index, bytes, nullptr); }
+    void set_local(std::size_t index, std::size_t bytes) override { set_pointer(index, bytes, nullptr); }
 
     void enqueue(const backend::GroupCount& groups, const backend::GroupSize& group_size) override {
         std::array<std::size_t, 3> local{}, global{};
@@ -49,6 +59,7 @@ private:
             local[axis] = static_cast<std::size_t>(group_size[axis]);
             global[axis] = local[axis] * static_cast<std::size_t>(groups[axis]);
         }
+        if (!scalars_.empty()) set(block_.index, scalars_.size(), scalars_.data());
         const cl_int status =
             queue_->enqueue(clEnqueueNDRangeKernel, kernel_.get(), 3U, nullptr, global.data(), local.data());
         slices_.clear();  // The queue keeps what it needs.
@@ -59,6 +70,8 @@ private:
     backend::Signature signature_;
     std::shared_ptr<Queue> queue_;
     std::vector<compute::buffer> slices_;
+    ScalarBlock block_;
+    std::vector<std::byte> scalars_;  // Empty where each is an argument of its own.
 };
 
 std::string options_of(const backend::Program& program) {
@@ -73,18 +86,8 @@ public:
         : name_(program.name), options_(options_of(program)), queue_(std::move(queue)) {
         program_ = compute::program::create_with_source(program.source, queue_.get_context());
         build(true);
-        if (!needs_ptx_edits(program) || !queue_.get_device().supports_extension("cl_nv_device_attribute_query"))
-            return;
-
-        declared_ = reported_signatures();
-        const std::string ptx = binary();
-        const compute::program unedited = program_;
-        try {
-            if (!is_ptx(ptx)) fail(ErrorKind::device_error, "building ", name_, ": the driver does not give its PTX");
-            load(edited_ptx(ptx, program));
-        } catch (const std::exception&) {
-            if (program.exact_architecture) throw;  // Its instructions would stay comments.
-            program_ = unedited;                    // A register limit is only a hint.
+        if (needs_ptx_edits(program) && queue_.get_device().supports_extension("cl_nv_device_attribute_query")) {
+            edit_ptx(program);
         }
     }
 
@@ -92,6 +95,7 @@ public:
         : name_(program.name),
           options_(options_of(program)),
           declared_(std::move(saved.kernels)),
+          has_scalar_blocks_(saved.has_scalar_blocks),
           queue_(std::move(queue)) {
         load(saved.binary);
     }
@@ -109,7 +113,8 @@ public:
         return checked("loading kernel", entry, [&] {
             const auto declared = std::ranges::find(declared_, entry, &backend::Signature::name);
             if (declared != declared_.end()) {
-                return std::make_unique<Kernel>(compute::kernel(program_, entry), *declared, queue_of(on));
+                return std::make_unique<Kernel>(compute::kernel(program_, entry), *declared, queue_of(on),
+                                                has_scalar_blocks_);
             }
             const auto entries = program_.get_info<std::string>(CL_PROGRAM_KERNEL_NAMES);
             if (std::ranges::count(split(entries, ";"), entry) == 0) {
@@ -117,13 +122,14 @@ public:
             }
             compute::kernel made(program_, entry);
             backend::Signature signature = signature_of(made, queue_.get_device());
-            return std::make_unique<Kernel>(std::move(made), std::move(signature), queue_of(on));
+            return std::make_unique<Kernel>(std::move(made), std::move(signature), queue_of(on), false);
         });
     }
 
     [[nodiscard]] std::string saved() const override {
         return checked("reading back", name_, [&] {
-            const SavedModule module{declared_.empty() ? reported_signatures() : declared_, binary()};
+            const SavedModule module{declared_.empty() ? reported_signatures() : declared_, binary(),
+                                     has_scalar_blocks_};
             if (module.binary.empty()) fail(ErrorKind::device_error, "the driver gives no binary");
             return module.encoded();
         });
@@ -137,6 +143,22 @@ public:
     }
 
 private:
+    void edit_ptx(const backend::Program& program) {
+        declared_ = reported_signatures();
+        const std::string ptx = binary();
+        const compute::program unedited = program_;
+        try {
+            if (!is_ptx(ptx)) fail(ErrorKind::device_error, "building ", name_, ": the driver does not give its PTX");
+            const std::string edited = edited_ptx(ptx, program);
+            const std::optional<std::string> gathered = with_scalar_blocks(edited, declared_);
+            load(gathered.value_or(edited));
+            has_scalar_blocks_ = gathered.has_value();
+        } catch (const std::exception&) {
+            if (program.exact_architecture) throw;  // Its instructions would stay comments.
+            program_ = unedited;                    // The other edits are only for speed.
+        }
+    }
+
     [[nodiscard]] std::vector<backend::Signature> reported_signatures() const {
         std::vector<backend::Signature> signatures;
         const auto entries = program_.get_info<std::string>(CL_PROGRAM_KERNEL_NAMES);
@@ -187,6 +209,7 @@ private:
 
     std::string name_, options_;
     std::vector<backend::Signature> declared_;  // Where program_ is a binary, of which drivers report nothing.
+    bool has_scalar_blocks_ = false;
     compute::command_queue queue_;
     compute::program program_;
 };

@@ -18,7 +18,7 @@ bool is_ptx(const std::string& binary) {
 }
 
 bool needs_ptx_edits(const backend::Program& program) {
-    return program.register_limit > 0 || program.exact_architecture;
+    return program.kind == backend::Program::Kind::portable || program.register_limit > 0 || program.exact_architecture;
 }
 
 std::string edited_ptx(std::string ptx, const backend::Program& program) {

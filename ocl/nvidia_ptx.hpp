@@ -10,6 +10,7 @@ namespace lockstep::ocl {
 
 bool is_ptx(const std::string& binary);
 
+/// All of the project's kernels do, for scalar_block.hpp. A user's is left as the driver made it.
 bool needs_ptx_edits(const backend::Program& program);
 
 std::string edited_ptx(std::string ptx, const backend::Program& program);

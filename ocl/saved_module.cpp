@@ -76,7 +76,7 @@ struct Reader {
 
 std::string SavedModule::encoded() const {
     Writer writer;
-    writer(kernels);
+    writer(kernels, has_scalar_blocks);
     return writer.text + '\0' + binary;
 }
 
@@ -86,7 +86,7 @@ SavedModule SavedModule::decoded(std::string_view bytes) {
     SavedModule module{{}, std::string(bytes.substr(end + 1))};
     Reader reader{std::istringstream(std::string(bytes.substr(0, end)))};
     reader.text.imbue(std::locale::classic());
-    reader(module.kernels);
+    reader(module.kernels, module.has_scalar_blocks);
     return module;
 }
 
