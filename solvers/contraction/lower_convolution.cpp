@@ -151,7 +151,10 @@ private:
     [[nodiscard]] std::optional<Lowering> backward_data() const {
         const Coordinates phases =
             counts(each_axis([&](int i) { return Run{std::min(conv_.stride[i], conv_.x.sizes[i])}; }));
-        if (folding_pays(product_of(phases))) return Lowering{{}, {folded_backward_data()}};
+        const Coordinates spans = strides_in_cell();
+        if (product_of(spans) > 1 || folding_pays(product_of(phases))) {
+            return Lowering{{}, {folded_backward_data(spans)}};
+        }
         if (product_of(phases) > most_phases) return std::nullopt;
 
         Lowering lowering;
@@ -226,11 +229,15 @@ private:
              fusion({{length_of(x_.channels()), 1}})}));
     }
 
+    [[nodiscard]] bool can_fold() const {
+        return conv_.dilation == Coordinates{1, 1, 1} &&
+               std::ranges::equal(conv_.stride, conv_.w.sizes, std::less_equal{});
+    }
+
     /// Folding pads the filter to whole strides, but needs one launch and fills tiles when x has few channels.
     [[nodiscard]] bool folding_pays(std::int64_t phases) const {
         const std::int64_t narrow_tile = for_vectors_ ? 64 : 16;
-        if (phases == 1 || conv_.dilation != Coordinates{1, 1, 1}) return false;
-        if (!std::ranges::equal(conv_.stride, conv_.w.sizes, std::less_equal{})) return false;
+        if (phases == 1 || !can_fold()) return false;
         const std::int64_t channels = length_of(x_.channels());
         const std::int64_t folded =
             round_up(channels * product_of(conv_.stride), narrow_tile) * product_of(counts(turns()));
@@ -241,24 +248,48 @@ private:
         return each_axis([&](int i) { return Run{ceil_div(conv_.w.sizes[i], conv_.stride[i]), conv_.stride[i]}; });
     }
 
-    /// Pixel cell * stride + phase of the padded x takes tap phase + turn * stride from pixel cell - turn of y.
-    [[nodiscard]] Contraction folded_backward_data() const {
-        const Runs cells = each_axis([&](int i) {
-            const std::int64_t first = conv_.padding[i] / conv_.stride[i];
-            return Run{ceil_div(conv_.x.sizes[i] + conv_.padding[i], conv_.stride[i]) - first, 1, first};
-        });
+    /// A tensor-core tile takes as long with 3 rows as with 64. A cell of several strides fills more of them, and its
+    /// pixels share what is gathered of y.
+    [[nodiscard]] Coordinates strides_in_cell() const {
+        constexpr std::int64_t tile_rows = 64;
+        Coordinates spans{1, 1, 1};
+        const std::int64_t rows = length_of(x_.channels()) * product_of(conv_.stride);
+        if (!for_vectors_ || conv_.groups > 1 || !can_fold() || rows > tile_rows / 4) return spans;
+        while (2 * product_of(spans) * rows <= tile_rows) {
+            // The turns that neighbouring cells have in common, for each stride.
+            const auto overlap = [&](int i) {
+                const bool has_room = 4 * spans[i] * conv_.stride[i] <= conv_.x.sizes[i];
+                return has_room ? (turns()[i].count - 1) * tile_rows / spans[i] : 0;
+            };
+            const int axis = std::ranges::max({2, 1, 0}, {}, overlap);
+            if (overlap(axis) == 0) break;
+            spans[axis] *= 2;
+        }
+        return spans;
+    }
+
+    /// A cell is `spans` strides of the padded x. With `last` the last pixel of y whose taps start in a cell, the
+    /// cell's pixel `phase` takes tap phase + (turn - span + 1) * stride from pixel last - turn of y.
+    [[nodiscard]] Contraction folded_backward_data(const Coordinates& spans) const {
+        const Runs phases = each_axis([&](int i) { return Run{spans[i] * conv_.stride[i]}; });
         const Runs x_cells = each_axis([&](int i) {
-            return Run{cells[i].count, conv_.stride[i], cells[i].first * conv_.stride[i] - conv_.padding[i]};
+            const std::int64_t side = phases[i].count, first = -(conv_.padding[i] % side);
+            return Run{ceil_div(conv_.x.sizes[i] - first, side), side, first};
         });
-        const Runs phases = each_axis([&](int i) { return Run{conv_.stride[i]}; });
-        const Runs y_turns = each_axis([&](int i) { return Run{turns()[i].count, -1}; });
+        const Runs cells = each_axis([&](int i) {
+            return Run{x_cells[i].count, spans[i], (conv_.padding[i] / phases[i].count + 1) * spans[i] - 1};
+        });
+        const Runs taps = each_axis([&](int i) {
+            return Run{turns()[i].count + spans[i] - 1, conv_.stride[i], (1 - spans[i]) * conv_.stride[i]};
+        });
+        const Runs y_turns = each_axis([&](int i) { return Run{taps[i].count, -1}; });
         const bool in_x = x_.is_channels_last(), in_y = y_.is_channels_last();
-        const Digit channel{length_of(x_.channels()), 1}, phase{product_of(conv_.stride), 0};
-        return normalised({conv_.groups,
-                           y_.view(y_.axis(cells, y_.items()), y_.axis(y_turns, y_.channels(), in_y), firsts(cells)),
-                           filters(w_.axis(phases, w_.channels(), in_x), w_.axis(turns(), slid_channels(), in_y)),
-                           x_.view(x_.axis(x_cells, x_.items()), x_.axis(phases, x_.channels(), in_x), firsts(x_cells)),
-                           true, fusion(in_x ? Axis{channel, phase} : Axis{phase, channel})});
+        const Digit channel{length_of(x_.channels()), 1}, phase{product_of(counts(phases)), 0};
+        return normalised(
+            {conv_.groups, y_.view(y_.axis(cells, y_.items()), y_.axis(y_turns, y_.channels(), in_y), firsts(cells)),
+             filters(w_.axis(phases, w_.channels(), in_x), w_.axis(taps, slid_channels(), in_y), firsts(taps)),
+             x_.view(x_.axis(x_cells, x_.items()), x_.axis(phases, x_.channels(), in_x), firsts(x_cells)), true,
+             fusion(in_x ? Axis{channel, phase} : Axis{phase, channel})});
     }
 
     const Correlation& conv_;

@@ -51,8 +51,8 @@ TEST_CASE("an image whose patches have no vectors is copied once, with its chann
     Cores cores;
     Convolution conv{.type = DataType::f16,
                      .batch = 2,
-                     .in_channels = 16,
-                     .out_channels = 16,
+                     .in_channels = 24,
+                     .out_channels = 24,
                      .image = {20, 21},
                      .filter = {3, 3},
                      .padding = {1, 1}};
@@ -86,6 +86,32 @@ TEST_CASE("restaged images of any channels, taps and geometry give the same resu
             conv.padding.push_back(among({0, 1}));
             conv.image.push_back((conv.filter.back() - 1) * conv.dilation.back() + among({3, 6}));
         }
+        cores.check(conv, "cores.conv");
+    }
+}
+
+TEST_CASE("the data gradient of an image with few channels is computed in cells of several strides") {
+    Cores cores;
+    const auto gradient = [](std::int64_t channels, const Dims& image, const Dims& filter, const Dims& padding,
+                             const Dims& stride, Layout layout) {
+        return Convolution{.direction = Direction::backward_data,
+                           .type = DataType::f16,
+                           .batch = 2,
+                           .in_channels = channels,
+                           .out_channels = layout == Layout::nhwc ? 8 : 3,
+                           .image = image,
+                           .filter = filter,
+                           .padding = padding,
+                           .stride = stride,
+                           .layout = layout,
+                           .beta = 0.5};
+    };
+    for (const auto& [conv, rows] : {std::pair{gradient(3, {37, 39}, {3, 3}, {1, 1}, {1, 1}, Layout::nhwc), 48},
+                                     {gradient(3, {43, 34}, {7, 5}, {5, 0}, {2, 2}, Layout::nchw), 48},
+                                     {gradient(1, {4101}, {4}, {9}, {1}, Layout::nchw), 64},
+                                     {gradient(2, {7, 10, 13}, {3, 1, 2}, {1, 0, 1}, {1, 1, 1}, Layout::nhwc), 16}}) {
+        const Contraction part = lower_convolution({validated(conv)}, true).value().parts.at(0);
+        CHECK(std::min(part.m(), part.n()) == rows);
         cores.check(conv, "cores.conv");
     }
 }
