@@ -40,6 +40,8 @@ class _Layer(nn.Module):
         return "Lockstep" + type(self).__name__.lstrip("_")
 
     def _operands(self: Any, x: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
+        if x.is_cuda and not torch.is_autocast_enabled():
+            return x, self.weight, self.bias
         # An empty product is the one way to ask for autocast's type that every version of PyTorch has.
         empty = torch.empty(0, 0, dtype=torch.float32, device=x.device)
         dtype, weight, bias = torch.mm(empty, empty).dtype, self.weight, self.bias
