@@ -36,6 +36,9 @@ constexpr std::array<Tile, 18> candidates{{
 
 double number(std::int64_t value) { return static_cast<double>(value); }
 
+/// Whether an earlier launch of the same call writes it.
+bool is_copy(const View& input) { return input.storage.role < 0 && input.storage.role != backend::derived_role; }
+
 Config config_of(const Tile& tile, bool tma, std::int64_t slices) {
     return {{"tile_m", tile.m},        {"tile_n", tile.n},
             {"buffers", tile.buffers}, {"residents", tile.residents},
@@ -138,7 +141,7 @@ double Scheduler::step_cycles(const Tile& tile, const Schedule& schedule) const 
 
 double Scheduler::estimated_cycles(const Tile& tile, bool tma, const Slicing& slicing) const {
     constexpr double setting_out = 75, ending = 410, writing_maps = 1380, cache_bytes = 40e6;
-    constexpr double enqueuing_twice = 20000;  // The host takes longer over a launch than a short kernel does.
+    constexpr double enqueuing = 8000, copying = 3000;  // The host takes longer over a launch than a short kernel does.
     const Schedule schedule = this->schedule(tile, tma, slicing);
     const double column = schedule.buffers == 0  ? 10.5
                           : schedule.c_is_mapped ? 3
@@ -154,7 +157,8 @@ double Scheduler::estimated_cycles(const Tile& tile, bool tma, const Slicing& sl
     const double cycles = soft_maximum({std::ceil(schedule.jobs / schedule.groups) * job, memory}) +
                           std::ceil(schedule.jobs / device_.compute_units) * setting_out +
                           (schedule.has_maps() ? writing_maps : 0) + summing_cycles(part_, slicing, device_);
-    return soft_maximum({cycles, slicing.count > 1 ? enqueuing_twice : 0});
+    const double copies = (is_copy(part_.a) ? 1 : 0) + (is_copy(part_.b) ? 1 : 0);
+    return soft_maximum({cycles + copies * copying, (copies + (slicing.count > 1 ? 2 : 1)) * enqueuing});
 }
 
 std::vector<Config> Scheduler::ranked_configs() const {

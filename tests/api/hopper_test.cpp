@@ -190,6 +190,15 @@ TEST_CASE("a direct kernel has wide indices where a tile's corner lies past 2^31
     CHECK(options_of(choose(conv, {.solver = "tiled.direct", .config = ""}), "INDEX_BITS") == "64");
 }
 
+TEST_CASE("a small layer is cut into slices only where the host has time for one more launch") {
+    Convolution small = layer;
+    small.direction = Direction::backward_data;
+    small.batch = 1, small.in_channels = small.out_channels = 512, small.image = {14, 14};
+    CHECK(kernels_of(choose(small)) == "hopper_contract sum_slices");
+    small.layout = Layout::nchw;
+    CHECK(kernels_of(choose(small)) == "pack_view pack_view hopper_contract");
+}
+
 TEST_CASE("a config that Hopper cannot run is refused") {
     for (const char* config : {"tile_m=32", "tile_m=320", "tile_n=24", "tile_n=0", "tile_m=256,tile_n=256", "buffers=5",
                                "buffers=-1", "tma=2", "residents=3", "residents=2", "slices=0"}) {
