@@ -5,6 +5,8 @@ import copy
 import os
 import statistics
 import time
+from collections.abc import Callable
+from functools import partial
 
 import timm
 import torch
@@ -20,6 +22,26 @@ def infer(model: torch.nn.Module, images: torch.Tensor) -> None:
 def train(model: torch.nn.Module, images: torch.Tensor) -> None:
     model.zero_grad()
     model.train()(images).logsumexp(1).mean().backward()
+
+
+def layers_of(model: torch.nn.Module, images: torch.Tensor) -> Callable[[], None]:
+    """Runs only the convolution and linear layers, each on the input that it has in the model."""
+    calls: list[tuple[torch.nn.Module, torch.Tensor]] = []
+    hooks = [
+        layer.register_forward_pre_hook(lambda layer, inputs: calls.append((layer, inputs[0])))
+        for layer in model.modules()
+        if isinstance(layer, torch.nn.Conv2d | torch.nn.Linear)
+    ]
+    infer(model, images)
+    for hook in hooks:
+        hook.remove()
+
+    def run() -> None:
+        with torch.no_grad():
+            for layer, x in calls:
+                layer(x)
+
+    return run
 
 
 def main() -> None:
@@ -45,18 +67,24 @@ def main() -> None:
         torch.testing.assert_close(ours(images), stock(images), rtol=tolerance, atol=tolerance)  # type: ignore[attr-defined, unused-ignore]
 
     print(f"{arguments.model}, batch {arguments.batch}, PyTorch {torch.__version__}, {torch.get_num_threads()} threads")
-    for step in infer, train:
+    steps: dict[str, Callable[[torch.nn.Module], Callable[[], None]]] = {
+        "layers": lambda model: layers_of(model, images),
+        "infer": lambda model: partial(infer, model, images),
+        "train": lambda model: partial(train, model, images),
+    }
+    for name, step_of in steps.items():
+        runs = step_of(stock), step_of(ours)
         times: tuple[list[float], list[float]] = [], []
         for _ in range(1 + arguments.rounds):
-            for model, samples in zip((stock, ours), times, strict=True):
+            for run, samples in zip(runs, times, strict=True):
                 start = time.perf_counter()
-                step(model, images)
+                run()
                 if images.is_cuda:
                     torch.cuda.synchronize()
                 samples.append(1e3 * (time.perf_counter() - start))
         # The first round compiles.
         theirs, mine = (statistics.median(samples[1:]) for samples in times)
-        print(f"{step.__name__}: PyTorch {theirs:.1f} ms, Lockstep {mine:.1f} ms, {theirs / mine:.2f} x its speed")
+        print(f"{name}: PyTorch {theirs:.1f} ms, Lockstep {mine:.1f} ms, {theirs / mine:.2f} x its speed")
 
 
 if __name__ == "__main__":
