@@ -151,12 +151,11 @@ void multiply(const Product& product, const Patch& patch, const Sink& sink) {
     }
 }
 
-std::vector<Sum> multiply(const Product& product, std::int64_t slots) {
+void multiply(const Product& product, std::span<Sum> sums) {
     const std::int64_t rows = product.left.rows.size(), columns = product.right.rows.size();
     const std::int64_t down = ceil_div(rows, patch_side), across = ceil_div(columns, patch_side);
     const std::int64_t patches = product.output.batches.size() * down * across;
 
-    std::vector<Sum> sums(slots);
     const auto compute = [&](std::int64_t number) {
         const Patch patch{number / (down * across), numbers_from(number / across % down * patch_side, patch_side, rows),
                           numbers_from(number % across * patch_side, patch_side, columns)};
@@ -164,7 +163,6 @@ std::vector<Sum> multiply(const Product& product, std::int64_t slots) {
     };
     // The threads go to the patches or to the parts of each, whichever are more.
     parallel_for(patches, compute, patches < parts_of(product) ? patches + 1 : 1);
-    return sums;
 }
 
 }  // namespace lockstep::verify

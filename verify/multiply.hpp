@@ -25,7 +25,7 @@ using Sink = std::function<void(std::int64_t, const Sum&)>;
 /// Computes a patch in double. Only the calling thread calls `sink`.
 void multiply(const Product& product, const Patch& patch, const Sink& sink);
 
-/// Every element, at its offset in the output, which has `slots` of them.
-std::vector<Sum> multiply(const Product& product, std::int64_t slots);
+/// Computes every element, and puts it at its offset in the output.
+void multiply(const Product& product, std::span<Sum> sums);
 
 }  // namespace lockstep::verify

@@ -1,6 +1,10 @@
 #include "verify/product.hpp"
 
+#include <algorithm>
+#include <numeric>
 #include <utility>
+
+#include "verify/parallel.hpp"
 
 namespace lockstep::verify {
 namespace {
@@ -110,17 +114,54 @@ Matrix patches_of_y(const Convolution& conv, const Share& x, const Share& w, con
     return patches;
 }
 
+/// Keeps every so many steps of the axis that is `from_end` before the space's last.
+void thin_out(Space& space, std::size_t from_end, std::int64_t first, std::int64_t every) {
+    Axis& axis = space.axes[space.axes.size() - 1 - from_end];
+    axis.size = first < axis.size ? ceil_div(axis.size - first, every) : 0;
+    if (axis.size > 0) space.origin = moved(space.origin, axis.step, first);
+    if (axis.size > 1) axis.step = moved({}, axis.step, every);
+}
+
+/// With a stride, most taps of patches_of_y fall between two pixels. Which ones depends on a row's coordinate modulo
+/// the stride, so each remainder gets a product without them. An axis that would make too many is left whole.
+std::vector<Product> by_remainders(const Convolution& conv, const Product& whole, const Share& x) {
+    constexpr std::int64_t most_products = 4096;
+    std::vector<Product> products{whole};
+    for (std::size_t i = 0; i < x.pixels.size(); ++i) {
+        const std::int64_t stride = conv.stride[i], remainders = std::min(stride, x.pixels[i].size);
+        if (remainders * std::ssize(products) > most_products) continue;
+        const std::size_t from_end = x.pixels.size() - 1 - i;
+        const std::int64_t period = stride / std::gcd(stride, conv.dilation[i]);
+        const std::int64_t taps = std::min(period, conv.filter[i]);
+        std::vector<Product> parts;
+        for (std::int64_t remainder = 0; remainder < remainders; ++remainder) {
+            std::int64_t tap = 0;
+            while (tap < taps && (remainder + conv.padding[i] - tap * conv.dilation[i]) % stride != 0) ++tap;
+            for (Product part : products) {
+                for (Matrix* matrix : {&part.left, &part.output}) thin_out(matrix->rows, from_end, remainder, stride);
+                for (Matrix* matrix : {&part.left, &part.right}) {
+                    thin_out(matrix->columns, from_end, tap < taps ? tap : conv.filter[i], period);
+                }
+                parts.push_back(std::move(part));
+            }
+        }
+        products = std::move(parts);
+    }
+    return products;
+}
+
 /// Here x is the tensor that the filter slides over, which for a transposed convolution is its y.
-Product product_of_convolution(const Convolution& conv, const std::vector<Array>& operands) {
+std::vector<Product> products_of_convolution(const Convolution& conv, const std::vector<Array>& operands) {
     const Share x(conv, operands[conv.transposed ? 2 : 0], 1), w(conv, operands[1], 0),
         y(conv, operands[conv.transposed ? 0 : 2], 1);
     const Matrix filters{w.array, w.groups, {w.items}, joined(w.channels, w.pixels)};
     if (conv.direction == Direction::backward_weights) {
-        return {transposed(patches_of_x(conv, x, w, y)), transposed(y.planes()), transposed(filters)};
+        return {{transposed(patches_of_x(conv, x, w, y)), transposed(y.planes()), transposed(filters)}};
     }
     if ((conv.direction == Direction::forward) != conv.transposed)
-        return {patches_of_x(conv, x, w, y), filters, y.planes()};
-    return {patches_of_y(conv, x, w, y), {w.array, w.groups, {w.channels}, joined(w.items, w.pixels)}, x.planes()};
+        return {{patches_of_x(conv, x, w, y), filters, y.planes()}};
+    const Matrix by_channel{w.array, w.groups, {w.channels}, joined(w.items, w.pixels)};
+    return by_remainders(conv, {patches_of_y(conv, x, w, y), by_channel, x.planes()}, x);
 }
 
 }  // namespace
@@ -132,12 +173,12 @@ Matrix transposed(Matrix matrix) {
 
 Product transposed(const Product& product) { return {product.right, product.left, transposed(product.output)}; }
 
-std::optional<Product> product_of(const Inputs& inputs) {
-    if (const auto* gemm = std::get_if<Gemm>(&inputs.problem())) return product_of_gemm(*gemm, inputs);
+std::vector<Product> products_of(const Inputs& inputs) {
+    if (const auto* gemm = std::get_if<Gemm>(&inputs.problem())) return {product_of_gemm(*gemm, inputs)};
     if (const auto* conv = std::get_if<Convolution>(&inputs.problem())) {
-        return product_of_convolution(*conv, inputs.operands());
+        return products_of_convolution(*conv, inputs.operands());
     }
-    return std::nullopt;
+    return {};
 }
 
 }  // namespace lockstep::verify

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -54,7 +53,7 @@ struct Product {
 
 Product transposed(const Product& product);
 
-/// Views of the operands in `inputs`; nothing for a tensor operation.
-std::optional<Product> product_of(const Inputs& inputs);
+/// Views of the operands in `inputs`, whose outputs together hold each element once. None for a tensor operation.
+std::vector<Product> products_of(const Inputs& inputs);
 
 }  // namespace lockstep::verify

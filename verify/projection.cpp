@@ -83,7 +83,8 @@ Projection::Projection(Product product, Random random)
     Product reduced{packed_matrix(&values, batches, bands_, depth), product_.right,
                     packed_matrix(nullptr, batches, bands_, columns)};
     reduced.left.magnitudes = &magnitudes;
-    sums_ = multiply(reduced, batches * bands_ * columns);
+    sums_.resize(batches * bands_ * columns);
+    multiply(reduced, sums_);
 }
 
 std::vector<Patch> Projection::doubts(const Array& output, const Bounds& bounds) const {

@@ -14,11 +14,15 @@ namespace lockstep::verify {
 namespace {
 
 /// Projections read each factor twice, which is all that a full product does when a side is short.
-bool is_worth_projecting(const Product& product) {
-    const std::int64_t rows = product.left.rows.size(), columns = product.right.rows.size();
-    const auto elements = static_cast<double>(product.output.batches.size() * rows * columns);
-    const double work = elements * static_cast<double>(product.left.columns.size());
-    return elements > 0x1p23 || (work > 0x1p30 && std::min(rows, columns) > 32);
+bool is_worth_projecting(std::span<const Product> products) {
+    double elements = 0, work = 0;
+    for (const Product& product : products) {
+        const std::int64_t rows = product.left.rows.size(), columns = product.right.rows.size();
+        const auto count = static_cast<double>(product.output.batches.size() * rows * columns);
+        elements += count;
+        if (std::min(rows, columns) > 32) work += count * static_cast<double>(product.left.columns.size());
+    }
+    return elements > 0x1p23 || work > 0x1p30;
 }
 
 /// Some at each end, where kernels most often go wrong, and some anywhere.
@@ -96,16 +100,17 @@ Reference::Reference(const Inputs& inputs, Method method) : state_(std::make_uni
     if (slots == 0) return;
 
     const Formula formula = formula_of(inputs.problem());
-    const std::optional<Product> product = product_of(inputs);
-    if (!product) {
+    const std::vector<Product> products = products_of(inputs);
+    if (products.empty()) {
         state_->sums = result_of_tensor_op(inputs, slots);
     } else if (formula.alpha == 0 || formula.depth == 0) {
         state_->sums.resize(slots);
     } else if (formula.activation == Activation{} &&
-               (method == Method::projected || (method == Method::automatic && is_worth_projecting(*product)))) {
-        state_->project(*product);
+               (method == Method::projected || (method == Method::automatic && is_worth_projecting(products)))) {
+        for (const Product& product : products) state_->project(product);
     } else {
-        state_->sums = multiply(*product, slots);
+        state_->sums.resize(slots);
+        for (const Product& product : products) multiply(product, state_->sums);
     }
 }
 

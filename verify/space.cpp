@@ -10,13 +10,13 @@ namespace {
 
 constexpr std::int64_t chunk = 2048;
 
+}  // namespace
+
 Place moved(Place from, const Place& step, std::int64_t times) {
     from.offset += step.offset * times;
     for (std::size_t i = 0; i < from.position.size(); ++i) from.position[i] += step.position[i] * times;
     return from;
 }
-
-}  // namespace
 
 std::int64_t Space::size() const {
     if (std::ranges::any_of(axes, [](const Axis& axis) { return axis.size == 0; })) return 0;

@@ -16,6 +16,8 @@ struct Place {
     std::array<std::int64_t, 3> position{};
 };
 
+Place moved(Place from, const Place& step, std::int64_t times);
+
 struct Axis {
     std::int64_t size = 1;
     Place step{};

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "random_problems.hpp"
+#include "verify/product.hpp"
 
 namespace lockstep::verify {
 namespace {
@@ -143,6 +144,47 @@ TEST_CASE("a single wrong element is found wherever it is") {
             }
         }
     }
+}
+
+TEST_CASE("every element of a strided data gradient is judged, whether or not a tap reaches it") {
+    const auto gradient = [](const Dims& image, const Dims& filter, const Dims& stride, const Dims& dilation) {
+        return Convolution{.direction = Direction::backward_data,
+                           .out_channels = 2,
+                           .image = image,
+                           .filter = filter,
+                           .padding = {2, 1},
+                           .stride = stride,
+                           .dilation = dilation};
+    };
+    // The last has too many remainders for both axes to be split.
+    for (const Convolution& conv :
+         {gradient({9, 8}, {5, 2}, {2, 3}, {1, 1}), gradient({11, 7}, {3, 4}, {4, 3}, {2, 2}),
+          gradient({3, 5}, {3, 3}, {7, 1}, {1, 1}), gradient({70, 71}, {3, 3}, {65, 66}, {1, 1})}) {
+        const Inputs inputs(conv, Data::integers);
+        const Array right = solve(inputs);
+        const std::int64_t elements = conv.image[0] * conv.image[1];
+        for (const Method method : {Method::full, Method::projected}) {
+            const Reference reference(inputs, method);
+            REQUIRE(reference.judge(right).fault == "");
+            for (std::int64_t offset = 0; offset < elements; offset += elements > 100 ? 211 : 1) {
+                INFO(key_of(conv), " at ", offset);
+                Array wrong = right;
+                wrong.set(offset, right.get(offset) + 1);
+                CHECK_FALSE(reference.judge(wrong).ok());
+            }
+        }
+    }
+}
+
+TEST_CASE("a data gradient's products hold no tap that falls between two pixels") {
+    const Inputs inputs(Convolution{.direction = Direction::backward_data,
+                                    .out_channels = 5,
+                                    .image = {32, 32},
+                                    .filter = {16, 16},
+                                    .stride = {16, 16}});
+    std::int64_t terms = 0;
+    for (const Product& product : products_of(inputs)) terms += product.left.rows.size() * product.left.columns.size();
+    CHECK(terms == 32 * 32 * 5);
 }
 
 TEST_CASE("faults that cancel in a plain sum are found") {
