@@ -150,12 +150,21 @@ private:
         try {
             if (!is_ptx(ptx)) fail(ErrorKind::device_error, "building ", name_, ": the driver does not give its PTX");
             const std::string edited = edited_ptx(ptx, program);
-            const std::optional<std::string> gathered = with_scalar_blocks(edited, declared_);
-            load(gathered.value_or(edited));
-            has_scalar_blocks_ = gathered.has_value();
+            has_scalar_blocks_ = loads_with_scalar_blocks(edited);
+            if (!has_scalar_blocks_) load(edited);
         } catch (const std::exception&) {
             if (program.exact_architecture) throw;  // Its instructions would stay comments.
             program_ = unedited;                    // The other edits are only for speed.
+        }
+    }
+
+    bool loads_with_scalar_blocks(const std::string& ptx) {
+        try {
+            const std::optional<std::string> gathered = with_scalar_blocks(ptx, declared_);
+            if (gathered) load(*gathered);
+            return gathered.has_value();
+        } catch (const std::exception&) {
+            return false;
         }
     }
 
