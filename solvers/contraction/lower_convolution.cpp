@@ -253,8 +253,9 @@ private:
     [[nodiscard]] Coordinates strides_in_cell() const {
         constexpr std::int64_t tile_rows = 64;
         Coordinates spans{1, 1, 1};
+        if (!for_vectors_ || conv_.groups > 1 || !can_fold()) return spans;
         const std::int64_t rows = length_of(x_.channels()) * product_of(conv_.stride);
-        if (!for_vectors_ || conv_.groups > 1 || !can_fold() || rows > tile_rows / 4) return spans;
+        if (rows > tile_rows / 4) return spans;
         while (2 * product_of(spans) * rows <= tile_rows) {
             // The turns that neighbouring cells have in common, for each stride.
             const auto overlap = [&](int i) {

@@ -199,6 +199,12 @@ TEST_CASE("a small layer is cut into slices only where the host has time for one
     CHECK(kernels_of(choose(small)) == "pack_view pack_view hopper_contract");
 }
 
+TEST_CASE("the largest strides give a data gradient a Plan") {
+    Convolution sparse{.direction = Direction::backward_data, .type = DataType::f16, .in_channels = 3, .image = {8, 8}};
+    sparse.filter = {1, 1}, sparse.stride = {INT32_MAX, INT32_MAX};
+    CHECK(choose(sparse).has_products);
+}
+
 TEST_CASE("a config that Hopper cannot run is refused") {
     for (const char* config : {"tile_m=32", "tile_m=320", "tile_n=24", "tile_n=0", "tile_m=256,tile_n=256", "buffers=5",
                                "buffers=-1", "tma=2", "residents=3", "residents=2", "slices=0"}) {
