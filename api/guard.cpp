@@ -131,7 +131,10 @@ std::string fault_of_call(backend::Handle& handle, const Problem& problem, const
     for (std::size_t i = 0; i < tensors.size(); ++i) {
         if (ranges[i].size != 0) inputs.load(i, watches[i].before(tensors[i]).values());
     }
-    return verify::Reference(inputs).judge(watches[formula.output].after(tensor), verify::arithmetic_of(solver)).fault;
+    // What docs/api.md allows a solver must not set it aside.
+    const bool may_pad = solver.ends_with(".conv") && !solver.starts_with("plain.");
+    const verify::Arithmetic arithmetic = may_pad ? verify::Arithmetic::padded_filter : verify::arithmetic_of(solver);
+    return verify::Reference(inputs).judge(watches[formula.output].after(tensor), arithmetic).fault;
 }
 
 std::string fault_of_launch(backend::Handle& handle, const backend::Launch& launch, std::span<const Range> buffers,

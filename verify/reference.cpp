@@ -1,5 +1,7 @@
 #include "verify/reference.hpp"
 
+#include <algorithm>
+#include <cmath>
 #include <mutex>
 #include <set>
 
@@ -31,6 +33,16 @@ std::vector<std::int64_t> sample_of(std::int64_t size, std::int64_t at_each_end,
     for (std::int64_t i = 0; i < std::min(at_each_end, size); ++i) numbers.insert({i, size - 1 - i});
     for (int i = 0; i < anywhere; ++i) numbers.insert(random.between(0, size - 1));
     return {numbers.begin(), numbers.end()};
+}
+
+/// Whether it is a data gradient or a transposed convolution, of an image that has an infinity or a NaN.
+bool scatters_non_finite(const Inputs& inputs) {
+    const auto* conv = std::get_if<Convolution>(&inputs.problem());
+    if (conv == nullptr || conv->direction != (conv->transposed ? Direction::forward : Direction::backward_data)) {
+        return false;
+    }
+    return !std::ranges::all_of(inputs.operands()[conv->transposed ? 0 : 2].values(),
+                                [](double value) { return std::isfinite(value); });
 }
 
 }  // namespace
@@ -122,7 +134,9 @@ Verdict Reference::judge(const Array& output, double allowance) const {
 }
 
 Verdict Reference::judge(const Array& output, Arithmetic arithmetic) const {
-    return judge(output, arithmetic == Arithmetic::winograd ? winograd_leeway(state_->inputs) : Leeway{});
+    if (arithmetic == Arithmetic::winograd) return judge(output, winograd_leeway(state_->inputs));
+    return judge(output,
+                 Leeway{.may_be_nan = arithmetic == Arithmetic::padded_filter && scatters_non_finite(state_->inputs)});
 }
 
 Verdict Reference::judge(const Array& output, const Leeway& leeway) const {

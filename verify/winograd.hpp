@@ -9,6 +9,8 @@ namespace lockstep::verify {
 enum class Arithmetic {
     direct,    ///< Sums the products that the problem names, in any order.
     winograd,  ///< F(4x4, 3x3): not exact on integers, and an element's error depends on its neighbours.
+    /// Direct, but a data gradient's filter may be padded with zeros, which make NaN of an infinity in dy.
+    padded_filter,
 };
 
 Arithmetic arithmetic_of(std::string_view solver);

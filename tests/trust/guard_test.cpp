@@ -1,4 +1,7 @@
+#include <cmath>
+
 #include "planted.hpp"
+#include "solvers/solvers.hpp"
 #include "tests/failure.hpp"
 
 using namespace lockstep;
@@ -69,6 +72,22 @@ TEST_CASE_FIXTURE(Guarded, "under guard, operands may be neighbours, interleave,
     CHECK(has(failure_of(ErrorKind::abi_mismatch,
                          [&] { handle.gemm({.m = 1, .n = 1, .k = 8}, all, all, handle.allocate(4)); }),
               "given 28 bytes"));
+}
+
+TEST_CASE_FIXTURE(Guarded, "under guard, the NaN that a padded filter makes of an infinity in dy is no fault") {
+    Handle handle = open({solvers::make_cpu_conv()});
+    const auto buffer_of = [&](const std::vector<float>& values) {
+        const Buffer buffer = handle.allocate(4 * values.size());
+        handle.write(buffer, values.data(), buffer.size());
+        return buffer;
+    };
+    std::vector<float> dx(9);
+    const Buffer x = buffer_of(dx);
+    handle.convolve({.direction = Direction::backward_data, .image = {9}, .filter = {3}, .stride = {2}}, x,
+                    buffer_of({1, 2, 3}), buffer_of({INFINITY, 1, 1, 1}), {.solver = "cpu.conv"});
+    handle.read(x, dx.data(), x.size());
+    CHECK(std::isnan(dx[3]));
+    CHECK(dx[4] == 4);
 }
 
 TEST_CASE_FIXTURE(Guarded, "under guard, a user's kernel may write only its buffers") {
