@@ -10,12 +10,12 @@ add_executable(test_solvers cases_test.cpp cpu_test.cpp random_test.cpp shapes_t
     tensor_cores_test.cpp workspace_test.cpp)
 target_link_libraries(test_solvers PRIVATE lockstep_test_main lockstep_test_solvers)
 set(cost 100)
-foreach(suite cases gemm cpu convolution shapes configs surface tensor)
+foreach(suite large_cases gemm cpu shapes cases convolution configs surface tensor)
     add_test(NAME solvers_${suite} COMMAND test_solvers --test-suite=${suite})
     set_tests_properties(solvers_${suite} PROPERTIES COST ${cost} FAIL_REGULAR_EXPRESSION "assertions: +0 ")
-    math(EXPR cost "${cost} - 12")
+    math(EXPR cost "${cost} - 10")
 endforeach()
-set_tests_properties(solvers_convolution solvers_gemm solvers_shapes solvers_surface solvers_configs
+set_tests_properties(solvers_cases solvers_convolution solvers_gemm solvers_shapes solvers_surface solvers_configs
     PROPERTIES ENVIRONMENT LOCKSTEP_TEST_QUICK_BUILDS=1)
 
 # On PoCL, the CPU kernels as a compiler other than Clang sees them.

@@ -137,45 +137,6 @@ TEST_CASE("batches may share inputs, but not outputs") {
     check_every_solver(Gemm{.m = 3, .n = 3, .k = 3, .batch = 4, .stride_a = 0, .stride_b = 1});
 }
 
-TEST_CASE("a very long and thin product") {
-    check_every_solver(Gemm{.m = 2, .n = 1, .k = 8'000'000, .type = DataType::f64});
-}
-
-TEST_CASE("gradients of 1x1 weights") {
-    check_every_solver(square(weights, 4, 832, 7, 32, 1));
-    for (const auto& [c, side, k] :
-         {std::array{192, 28, 64}, {256, 28, 128}, {480, 14, 64}, {512, 14, 128}, {512, 28, 128}, {64, 56, 256}}) {
-        check_every_solver(square(weights, 2, c, side, k, 1));
-    }
-}
-
-TEST_CASE("a strided gradient of f16 weights stays inside its workspace") {
-    Convolution conv = square(weights, 1, 128, 56, 1, 5);
-    conv.type = DataType::f16;
-    conv.stride = {2, 2};
-    check_every_solver(conv);
-}
-
-TEST_CASE("a gradient of weights that invites a split sum") { check_every_solver(square(weights, 2, 64, 32, 256, 3)); }
-
-TEST_CASE("ragged channels") {
-    Convolution conv = square(Direction::forward, 1, 260, 35, 308, 3);
-    conv.type = DataType::f16;
-    conv.stride = {2, 2};
-    check_every_solver(conv);
-}
-
-TEST_CASE("a large and uneven filter") {
-    check_every_solver(
-        Convolution{.in_channels = 32, .out_channels = 32, .image = {50, 36}, .filter = {21, 11}, .stride = {2, 1}});
-}
-
-TEST_CASE("a gradient of 1x1x1 weights sums over the depth too") {
-    for (const DataType type : {DataType::f16, DataType::f32}) {
-        check_every_solver(Convolution{weights, type, 8, 32, 32, {4, 9, 9}, {1, 1, 1}});
-    }
-}
-
 TEST_CASE("a bias follows the channels in NHWC") {
     Convolution conv = square(Direction::forward, 1, 1, 3, 2, 2);
     conv.layout = Layout::nhwc;
@@ -248,6 +209,53 @@ TEST_CASE("a forced solver that does not apply is unsupported, and says why") {
         ++refusals;
     }
     CHECK(refusals > 0);
+}
+
+TEST_SUITE_END();
+
+// Too large for kernels that were built without optimisation.
+TEST_SUITE_BEGIN("large_cases");
+
+TEST_CASE("a very long and thin product") {
+    // On a CPU, a GPU's nearly empty tiles would take a minute over it.
+    check_every_solver(Gemm{.m = 2, .n = 1, .k = 8'000'000, .type = DataType::f64}, [](const auto& candidate) {
+        return is_out_of_place(candidate) ? std::vector<std::string>{} : first_config(candidate);
+    });
+}
+
+TEST_CASE("gradients of 1x1 weights") {
+    check_every_solver(square(weights, 4, 832, 7, 32, 1));
+    for (const auto& [c, side, k] :
+         {std::array{192, 28, 64}, {256, 28, 128}, {480, 14, 64}, {512, 14, 128}, {512, 28, 128}, {64, 56, 256}}) {
+        check_every_solver(square(weights, 2, c, side, k, 1));
+    }
+}
+
+TEST_CASE("a strided gradient of f16 weights stays inside its workspace") {
+    Convolution conv = square(weights, 1, 128, 56, 1, 5);
+    conv.type = DataType::f16;
+    conv.stride = {2, 2};
+    check_every_solver(conv);
+}
+
+TEST_CASE("a gradient of weights that invites a split sum") { check_every_solver(square(weights, 2, 64, 32, 256, 3)); }
+
+TEST_CASE("ragged channels") {
+    Convolution conv = square(Direction::forward, 1, 260, 35, 308, 3);
+    conv.type = DataType::f16;
+    conv.stride = {2, 2};
+    check_every_solver(conv);
+}
+
+TEST_CASE("a large and uneven filter") {
+    check_every_solver(
+        Convolution{.in_channels = 32, .out_channels = 32, .image = {50, 36}, .filter = {21, 11}, .stride = {2, 1}});
+}
+
+TEST_CASE("a gradient of 1x1x1 weights sums over the depth too") {
+    for (const DataType type : {DataType::f16, DataType::f32}) {
+        check_every_solver(Convolution{weights, type, 8, 32, 32, {4, 9, 9}, {1, 1, 1}});
+    }
 }
 
 TEST_SUITE_END();
