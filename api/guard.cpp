@@ -132,9 +132,8 @@ std::string fault_of_call(backend::Handle& handle, const Problem& problem, const
         if (ranges[i].size != 0) inputs.load(i, watches[i].before(tensors[i]).values());
     }
     // What docs/api.md allows a solver must not set it aside.
-    const bool may_pad = solver.ends_with(".conv") && !solver.starts_with("plain.");
-    const verify::Arithmetic arithmetic = may_pad ? verify::Arithmetic::padded_filter : verify::arithmetic_of(solver);
-    return verify::Reference(inputs).judge(watches[formula.output].after(tensor), arithmetic).fault;
+    const verify::Array output = watches[formula.output].after(tensor);
+    return verify::Reference(inputs).judge(output, verify::arithmetic_of(solver), plan.zero_taps).fault;
 }
 
 std::string fault_of_launch(backend::Handle& handle, const backend::Launch& launch, std::span<const Range> buffers,

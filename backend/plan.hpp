@@ -129,6 +129,9 @@ struct Plan {
     std::size_t workspace = 0;  ///< Bytes.
     std::vector<Step> steps{};
     Derived derived{};
+    /// For each axis, the most zeros that it adds at an end of a filter. They make NaN of an infinity, as a check must
+    /// know.
+    std::array<std::int64_t, 3> zero_taps{};
 
     bool operator==(const Plan&) const = default;
 };

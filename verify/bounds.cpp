@@ -31,7 +31,8 @@ Bounds::Bounds(const Inputs& inputs, const Leeway& leeway)
       output_(inputs.output().tensor().type),
       data_(inputs.data()),
       allowance_(leeway.allowance),
-      may_be_nan_(leeway.may_be_nan) {
+      may_be_nan_(leeway.may_be_nan),
+      may_be_nan_at_(leeway.may_be_nan_at) {
     const Formula formula = formula_of(inputs.problem());
     const DataType input = inputs.operands().front().tensor().type;
     const DataType sum_type = is_integer(input)        ? DataType::i32
@@ -64,7 +65,8 @@ Bounds::Expectation Bounds::expect(const Sum& sum, std::int64_t offset) const {
         return {std::clamp(value < 0 ? wrapped(activation_.slope, value) : value, activation_.low, activation_.high),
                 allowance_};
     }
-    Expectation expected{.value = alpha_ * sum.value + added.value, .may_be_nan = sum.may_be_nan};
+    Expectation expected{.value = alpha_ * sum.value + added.value,
+                         .may_be_nan = sum.may_be_nan || (!may_be_nan_at_.empty() && may_be_nan_at_[offset])};
     const double size = std::abs(alpha_) * sum.magnitude + added.magnitude;
     expected.may_overflow = std::max(size, sum.magnitude) * (1 + worst_) > largest_ && std::isfinite(expected.value);
     if (granule_ == 0 && size != 0) {

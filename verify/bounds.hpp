@@ -2,8 +2,8 @@
 
 #include "verify/addends.hpp"
 #include "verify/inputs.hpp"
+#include "verify/leeway.hpp"
 #include "verify/sum.hpp"
-#include "verify/winograd.hpp"
 
 namespace lockstep::verify {
 
@@ -47,6 +47,7 @@ private:
     Data data_;
     double alpha_ = 1, allowance_;
     bool may_be_nan_;
+    std::vector<bool> may_be_nan_at_;
     double granule_ = 0;  // If the arithmetic is exact, a power of two that divides every result.
     double unit_ = 0, worst_ = 0, usual_ = 0, underflow_ = 0, largest_ = 0;
 };

@@ -35,16 +35,6 @@ std::vector<std::int64_t> sample_of(std::int64_t size, std::int64_t at_each_end,
     return {numbers.begin(), numbers.end()};
 }
 
-/// Whether it is a data gradient or a transposed convolution, of an image that has an infinity or a NaN.
-bool scatters_non_finite(const Inputs& inputs) {
-    const auto* conv = std::get_if<Convolution>(&inputs.problem());
-    if (conv == nullptr || conv->direction != (conv->transposed ? Direction::forward : Direction::backward_data)) {
-        return false;
-    }
-    return !std::ranges::all_of(inputs.operands()[conv->transposed ? 0 : 2].values(),
-                                [](double value) { return std::isfinite(value); });
-}
-
 }  // namespace
 
 struct Reference::State {
@@ -133,10 +123,9 @@ Verdict Reference::judge(const Array& output, double allowance) const {
     return judge(output, Leeway{allowance == 0 ? 0 : allowance * state_->typical_element()});
 }
 
-Verdict Reference::judge(const Array& output, Arithmetic arithmetic) const {
-    if (arithmetic == Arithmetic::winograd) return judge(output, winograd_leeway(state_->inputs));
-    return judge(output,
-                 Leeway{.may_be_nan = arithmetic == Arithmetic::padded_filter && scatters_non_finite(state_->inputs)});
+Verdict Reference::judge(const Array& output, Arithmetic arithmetic, const ZeroTaps& zeros) const {
+    const Inputs& inputs = state_->inputs;
+    return judge(output, arithmetic == Arithmetic::winograd ? winograd_leeway(inputs) : zero_tap_leeway(inputs, zeros));
 }
 
 Verdict Reference::judge(const Array& output, const Leeway& leeway) const {

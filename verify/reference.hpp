@@ -5,7 +5,7 @@
 
 #include "verify/array.hpp"
 #include "verify/inputs.hpp"
-#include "verify/winograd.hpp"
+#include "verify/leeway.hpp"
 
 namespace lockstep::verify {
 
@@ -36,7 +36,7 @@ public:
     /// `output` has the tensor of Inputs::output(). `allowance` is for other libraries, which may round differently:
     /// each element may be off by that fraction of a typical one, on top of the bound.
     [[nodiscard]] Verdict judge(const Array& output, double allowance = 0) const;
-    [[nodiscard]] Verdict judge(const Array& output, Arithmetic arithmetic) const;
+    [[nodiscard]] Verdict judge(const Array& output, Arithmetic arithmetic, const ZeroTaps& zeros = {}) const;
 
 private:
     [[nodiscard]] Verdict judge(const Array& output, const Leeway& leeway) const;

@@ -1,4 +1,4 @@
-#include "verify/winograd.hpp"
+#include "verify/leeway.hpp"
 
 #include <array>
 

@@ -42,6 +42,7 @@ struct Lowering {
     std::vector<Contraction> parts;       ///< They write different elements. The deepest is first.
     std::vector<Expansion> expansions{};  ///< One for each part of a complex problem.
     std::optional<Packing> restaged{};    ///< A copy of an image, which the parts read in its place.
+    Coordinates zero_taps{};              ///< The Plan's.
 };
 
 Lowering lower_gemm(const Task& task);

@@ -39,7 +39,7 @@ public:
 
     [[nodiscard]] Plan plan(const Task& task, const DeviceInfo& device, const Config& config) const override {
         const Lowering lowering = *lower(task);
-        Plan whole;
+        Plan whole{.zero_taps = lowering.zero_taps};
         for (const Rescaling& rescaling : lowering.scaled) whole.steps.emplace_back(rescale(rescaling, device));
         if (lowering.restaged) whole.steps.emplace_back(lowering.restaged->launch(device));
         for (std::size_t i = 0; i < lowering.parts.size(); ++i) {

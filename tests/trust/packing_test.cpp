@@ -1,6 +1,7 @@
 // What the families for tensor cores do before and after their kernel, with the tiled kernel in its place.
 #include <doctest/doctest.h>
 
+#include <cmath>
 #include <random>
 
 #include "planted.hpp"
@@ -49,16 +50,16 @@ struct Cores {
 
 TEST_CASE("an image whose patches have no vectors is copied once, with its channels last") {
     Cores cores;
-    Convolution conv{.type = DataType::f16,
-                     .batch = 2,
-                     .in_channels = 24,
-                     .out_channels = 24,
-                     .image = {20, 21},
-                     .filter = {3, 3},
-                     .padding = {1, 1}};
-    for (const Direction direction : {Direction::forward, Direction::backward_data, Direction::backward_weights}) {
-        conv.direction = direction;
-        CHECK(cores.check(conv, "cores.conv") < 2 * bytes_of(operands_of(conv)[0]));
+    Convolution conv{.type = DataType::f16, .batch = 2, .image = {20, 21}, .filter = {3, 3}, .padding = {1, 1}};
+    for (const std::int64_t channels : {16, 24}) {
+        conv.in_channels = conv.out_channels = channels;
+        for (const Direction direction : {Direction::forward, Direction::backward_data, Direction::backward_weights}) {
+            conv.direction = direction;
+            // With 16 channels, a cell of 2 x 2 pixels has 64 rows and 4 x 4 taps.
+            const bool has_cells = channels == 16 && direction == Direction::backward_data;
+            const std::size_t padded_filter = has_cells ? bytes_of({DataType::f16, {64, 4, 4, channels}}) : 0;
+            CHECK(cores.check(conv, "cores.conv") < 2 * bytes_of(operands_of(conv)[0]) + padded_filter);
+        }
     }
 }
 
@@ -90,22 +91,23 @@ TEST_CASE("restaged images of any channels, taps and geometry give the same resu
     }
 }
 
+Convolution gradient(std::int64_t channels, const Dims& image, const Dims& filter, const Dims& padding,
+                     const Dims& stride, Layout layout) {
+    return {.direction = Direction::backward_data,
+            .type = DataType::f16,
+            .batch = 2,
+            .in_channels = channels,
+            .out_channels = layout == Layout::nhwc ? 8 : 3,
+            .image = image,
+            .filter = filter,
+            .padding = padding,
+            .stride = stride,
+            .layout = layout,
+            .beta = 0.5};
+}
+
 TEST_CASE("the data gradient of an image with few channels is computed in cells of several strides") {
     Cores cores;
-    const auto gradient = [](std::int64_t channels, const Dims& image, const Dims& filter, const Dims& padding,
-                             const Dims& stride, Layout layout) {
-        return Convolution{.direction = Direction::backward_data,
-                           .type = DataType::f16,
-                           .batch = 2,
-                           .in_channels = channels,
-                           .out_channels = layout == Layout::nhwc ? 8 : 3,
-                           .image = image,
-                           .filter = filter,
-                           .padding = padding,
-                           .stride = stride,
-                           .layout = layout,
-                           .beta = 0.5};
-    };
     for (const auto& [conv, rows] : {std::pair{gradient(3, {37, 39}, {3, 3}, {1, 1}, {1, 1}, Layout::nhwc), 48},
                                      {gradient(3, {43, 34}, {7, 5}, {5, 0}, {2, 2}, Layout::nchw), 48},
                                      {gradient(1, {4101}, {4}, {9}, {1}, Layout::nchw), 64},
@@ -114,6 +116,19 @@ TEST_CASE("the data gradient of an image with few channels is computed in cells 
         CHECK(std::min(part.m(), part.n()) == rows);
         cores.check(conv, "cores.conv");
     }
+}
+
+TEST_CASE("under guard, cells may make NaN of an infinity in dy") {
+    Cores cores;
+    cores.machine.settings.guards = true;
+    Handle handle = cores.machine.open({make_conv_solver(std::make_shared<StandIn>())});
+    verify::Inputs inputs(gradient(3, {43, 34}, {7, 5}, {5, 0}, {2, 2}, Layout::nchw));
+    std::vector<double> dy = inputs.operands()[2].values();
+    for (const std::size_t element : {std::size_t{0}, dy.size() / 4, dy.size() - 1}) dy[element] = INFINITY;
+    inputs.load(2, dy);
+    const verify::Outcome outcome =
+        verify::Rig(handle, inputs).run({.solver = "cores.conv"});  // The guard would throw.
+    CHECK(has(judge(outcome, verify::Reference(inputs)).fault, "nan, and should be"));
 }
 
 TEST_CASE("matrices with no vectors are packed, and TF32 along the depth") {

@@ -285,6 +285,36 @@ TEST_CASE("an infinite weight on padding may be skipped or multiplied") {
     CHECK_FALSE(accepts(inputs, {11, nan}));
 }
 
+TEST_CASE("a filter's added zeros excuse a NaN only where they meet an infinity") {
+    // Two groups, so two lines of dx. Pixel 1 of the first line of dy reaches pixels 2 to 4.
+    Inputs inputs(Convolution{.direction = Direction::backward_data,
+                              .in_channels = 2,
+                              .out_channels = 2,
+                              .image = {9},
+                              .filter = {3},
+                              .stride = {2},
+                              .groups = 2});
+    inputs.load(1, Values(6, 1));
+    inputs.load(2, Values{0, infinity, 0, 0, 0, 0, 0, 0});
+    const Reference reference(inputs);
+    Values right(18);
+    right[2] = right[3] = right[4] = infinity;
+    const auto accepts_with = [&](std::size_t element, double value, const ZeroTaps& zeros) {
+        Values values = right;
+        values[element] = value;
+        Array output = inputs.output();
+        output.assign(values);
+        return reference.judge(output, Arithmetic::direct, zeros).ok();
+    };
+    for (std::size_t element = 0; element < right.size(); ++element) {
+        CAPTURE(element);
+        CHECK(accepts_with(element, right[element], {1}));
+        CHECK(accepts_with(element, nan, {1}) == (element == 1 || element == 5));
+        CHECK_FALSE(accepts_with(element, nan, {}));
+        CHECK_FALSE(accepts_with(element, -infinity, {1}));
+    }
+}
+
 TEST_CASE("padding and dilation cost no memory") {
     constexpr std::int64_t far = 1'000'000'000;
     for (const Direction direction : {Direction::forward, Direction::backward_data, Direction::backward_weights}) {
