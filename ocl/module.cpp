@@ -151,7 +151,9 @@ private:
             if (!is_ptx(ptx)) fail(ErrorKind::device_error, "building ", name_, ": the driver does not give its PTX");
             const std::string edited = edited_ptx(ptx, program);
             has_scalar_blocks_ = loads_with_scalar_blocks(edited);
-            if (!has_scalar_blocks_) load(edited);
+            if (has_scalar_blocks_) return;
+            program_ = unedited;
+            if (edited != ptx) load(edited);
         } catch (const std::exception&) {
             if (program.exact_architecture) throw;  // Its instructions would stay comments.
             program_ = unedited;                    // The other edits are only for speed.

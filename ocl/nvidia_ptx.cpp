@@ -17,9 +17,7 @@ bool is_ptx(const std::string& binary) {
     return binary.starts_with("//") && binary.find(".target sm_") != std::string::npos;
 }
 
-bool needs_ptx_edits(const backend::Program& program) {
-    return program.kind == backend::Program::Kind::portable || program.register_limit > 0 || program.exact_architecture;
-}
+bool needs_ptx_edits(const backend::Program& program) { return program.kind == backend::Program::Kind::portable; }
 
 std::string edited_ptx(std::string ptx, const backend::Program& program) {
     // -cl-nv-maxrregcount yields to a kernel's declared group size, which all of ours have.

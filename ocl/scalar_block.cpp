@@ -1,22 +1,22 @@
 #include "ocl/scalar_block.hpp"
 
 #include <algorithm>
-#include <cctype>
 
+#include "backend/objects/ptx_tokens.hpp"
 #include "backend/text.hpp"
 
 namespace lockstep::ocl {
 namespace {
 
-bool is_scalar(const backend::Parameter& parameter) { return parameter.kind == backend::Parameter::Kind::scalar; }
+using backend::objects::PtxTokens;
 
-bool is_part_of_name(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_' || c == '$'; }
+bool is_scalar(const backend::Parameter& parameter) { return parameter.kind == backend::Parameter::Kind::scalar; }
 
 /// False if the parameter is used in any other way than as the address of a load.
 bool redirect_loads(std::string& ptx, const std::string& parameter, const std::string& block, std::size_t offset) {
     for (std::size_t at = ptx.find(parameter); at != std::string::npos; at = ptx.find(parameter, at + 1)) {
         const std::size_t end = at + parameter.size();
-        if (is_part_of_name(ptx[at - 1]) || is_part_of_name(ptx[end])) continue;
+        if (PtxTokens::is_in_name(ptx[at - 1]) || PtxTokens::is_in_name(ptx[end])) continue;
         const std::size_t line = ptx.find_first_not_of(" \t", ptx.rfind('\n', at) + 1);
         if (ptx.compare(line, 9, "ld.param.") != 0 || ptx[at - 1] != '[') return false;
         // A load of the upper half of a `long` has an offset of its own.
@@ -64,7 +64,7 @@ ScalarBlock scalar_block_of(const backend::Signature& kernel) {
     for (const backend::Parameter& parameter : kernel.parameters) {
         if (is_scalar(parameter)) {
             const std::size_t size = parameter.size.value_or(1);
-            block.places.push_back((block.bytes + size - 1) / size * size);
+            block.places.push_back(backend::objects::round_up(block.bytes, size));
             block.bytes = block.places.back() + size;
         } else {
             block.places.push_back(block.index++);

@@ -11,6 +11,7 @@ bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z')
 }  // namespace
 
 bool PtxTokens::is_name(std::string_view token) { return !token.empty() && is_letter(token.front()); }
+bool PtxTokens::is_in_name(char c) { return is_letter(c) || is_digit(c); }
 
 void PtxTokens::skip_to(std::string_view closer, std::size_t from) {
     const std::size_t found = text_.find(closer, from);
@@ -34,8 +35,8 @@ void PtxTokens::advance() {
         const char first = text_[end_++];
         if (first == '"') {
             skip_to("\"", end_);
-        } else if (first == '.' || is_letter(first) || is_digit(first)) {
-            while (end_ < text_.size() && (is_letter(text_[end_]) || is_digit(text_[end_]))) ++end_;
+        } else if (first == '.' || is_in_name(first)) {
+            while (end_ < text_.size() && is_in_name(text_[end_])) ++end_;
         }
     }
     token_ = text_.substr(start, end_ - start);

@@ -34,6 +34,7 @@ public:
 
     /// Whether a token is an identifier, and not a number, a directive or a mark.
     static bool is_name(std::string_view token);
+    static bool is_in_name(char c);
 
 private:
     void advance();
