@@ -54,7 +54,7 @@ Programs::Entry Programs::build(const Program& program) {
     // A user's source may include files, which its recipe would not cover.
     const bool is_cached = cache_ && program.kind == Program::Kind::portable;
     Entry entry{is_cached ? restore(program) : nullptr};
-    if (!entry.module) entry = {compile(program), is_cached};
+    if (!entry.module) entry = {compile(program), is_cached && cache_->takes_code()};
 
     if (!dump_folder_.empty()) {
         const Module::Listing listing = entry.module->listing();

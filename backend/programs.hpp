@@ -16,6 +16,8 @@ class CodeCache {
 public:
     virtual ~CodeCache() = default;
     [[nodiscard]] virtual std::optional<std::string> find_code(const std::string& recipe) = 0;
+    /// False if it would keep nothing, since asking for a module's code may cost a second compile.
+    [[nodiscard]] virtual bool takes_code() const = 0;
     virtual void keep_code(const std::string& recipe, const std::string& name, const std::string& code) = 0;
 };
 

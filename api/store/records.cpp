@@ -7,6 +7,7 @@ namespace lockstep::store {
 namespace {
 
 constexpr std::int64_t day = 86400;
+constexpr std::size_t least_limit_for_kernels = 256 << 10;
 constexpr std::string_view where = " WHERE backend = ? AND device = ? AND driver = ? AND ";
 
 }  // namespace
@@ -117,6 +118,10 @@ std::optional<std::string> Records::find_code(const std::string& recipe) {
     });
     if (code) note_use("kernels", "recipe", recipe, last_use);
     return code;
+}
+
+bool Records::takes_code() const {
+    return !store_->place().folder.empty() && store_->place().limit >= least_limit_for_kernels;
 }
 
 void Records::keep_code(const std::string& recipe, const std::string& name, const std::string& code) {

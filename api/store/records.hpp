@@ -50,6 +50,7 @@ public:
     void keep(const SetAside& set_aside);
 
     [[nodiscard]] std::optional<std::string> find_code(const std::string& recipe) override;
+    [[nodiscard]] bool takes_code() const override;
     void keep_code(const std::string& recipe, const std::string& name, const std::string& code) override;
 
     /// The file that tells of a check of the solver in progress. Empty if the store has no folder.

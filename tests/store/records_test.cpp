@@ -89,6 +89,14 @@ TEST_CASE("the size limit drops the kernels that were used longest ago, and no t
     CHECK(tuned(records, "q") == "tile=8");
 }
 
+TEST_CASE("only a store with a folder and room takes code") {
+    const TemporaryFolder folder;
+    CHECK(records_in({folder.path()}).takes_code());
+    CHECK(records_in({folder.path(), 256 << 10}).takes_code());
+    CHECK_FALSE(records_in({folder.path(), 0}).takes_code());
+    CHECK_FALSE(records_in({}).takes_code());
+}
+
 TEST_CASE("code with a changed byte is not given out") {
     const TemporaryFolder folder;
     records_in({folder.path()}).keep_code("recipe", "k.cl", "the machine code");
