@@ -31,7 +31,7 @@ add_library(lockstep_api OBJECT
     tuner.cpp
 )
 lockstep_expose_folder(lockstep_api)
-set_source_files_properties(selector.cpp PROPERTIES COMPILE_DEFINITIONS LOCKSTEP_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(lockstep_api PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lockstep_api
     PUBLIC lockstep_backend lockstep_solvers
     PRIVATE lockstep_hip lockstep_kernels lockstep_ocl lockstep_verify SQLite::SQLite3)

@@ -30,17 +30,17 @@ void check_defines(const Code& code) {
 }
 
 backend::Program program_of(const Code& code, const backend::DeviceInfo& device) {
-    using Kind = backend::Program::Kind;
+    using enum backend::Program::Kind;
     check_defines(code);
     const std::string name = code.name.empty() ? "the code" : code.name;
     if (code.kind == Code::Kind::opencl_c) {
-        return {.name = name, .source = code.bytes, .defines = code.defines, .kind = Kind::opencl_c};
+        return {.name = name, .source = code.bytes, .defines = code.defines, .kind = opencl_c};
     }
     const bool is_assembly = code.kind == Code::Kind::assembly;
     return {.name = name,
             .source = is_assembly ? backend::objects::assemble(name, code.bytes, device.architecture, code.defines)
                                   : code.bytes,
-            .kind = Kind::image};
+            .kind = image};
 }
 
 backend::ScalarType element_type_of(const BufferArgument& argument) {

@@ -15,7 +15,6 @@ add_library(lockstep_backend OBJECT
     scalar.cpp
 )
 lockstep_expose_folder(lockstep_backend)
-set_target_properties(lockstep_backend PROPERTIES UNITY_BUILD OFF)  # Its files share local names.
 target_link_libraries(lockstep_backend PRIVATE ${CMAKE_DL_LIBS})
 target_include_directories(lockstep_backend SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 add_subdirectory(objects)

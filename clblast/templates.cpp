@@ -135,7 +135,7 @@ StatusCode ClearCache() {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): T is a type.
-#define GEMMS_OF(T)                                                                                                   \
+#define INSTANTIATE_GEMMS(T)                                                                                          \
     template StatusCode Gemm(Layout, Transpose, Transpose, size_t, size_t, size_t, T, cl_mem, size_t, size_t, cl_mem, \
                              size_t, size_t, T, cl_mem, size_t, size_t, cl_command_queue*, cl_event*, cl_mem);        \
     template StatusCode GemmStridedBatched(Layout, Transpose, Transpose, size_t, size_t, size_t, T, cl_mem, size_t,   \
@@ -144,20 +144,20 @@ StatusCode ClearCache() {
     template StatusCode GemmBatched(Layout, Transpose, Transpose, size_t, size_t, size_t, const T*, cl_mem,           \
                                     const size_t*, size_t, cl_mem, const size_t*, size_t, const T*, cl_mem,           \
                                     const size_t*, size_t, size_t, cl_command_queue*, cl_event*)
-#define CONVGEMM_OF(T)                                                                                              \
+#define INSTANTIATE_CONVGEMM(T)                                                                                     \
     template StatusCode Convgemm<T>(KernelMode, size_t, size_t, size_t, size_t, size_t, size_t, size_t, size_t,     \
                                     size_t, size_t, size_t, size_t, size_t, cl_mem, size_t, cl_mem, size_t, cl_mem, \
                                     size_t, cl_command_queue*, cl_event*)
 // NOLINTEND(bugprone-macro-parentheses)
 
-GEMMS_OF(float);
-GEMMS_OF(double);
-GEMMS_OF(cl_half);
-GEMMS_OF(std::complex<float>);
-GEMMS_OF(std::complex<double>);
-CONVGEMM_OF(float);
-CONVGEMM_OF(double);
-CONVGEMM_OF(cl_half);
+INSTANTIATE_GEMMS(float);
+INSTANTIATE_GEMMS(double);
+INSTANTIATE_GEMMS(cl_half);
+INSTANTIATE_GEMMS(std::complex<float>);
+INSTANTIATE_GEMMS(std::complex<double>);
+INSTANTIATE_CONVGEMM(float);
+INSTANTIATE_CONVGEMM(double);
+INSTANTIATE_CONVGEMM(cl_half);
 
 }  // namespace clblast
 // NOLINTEND(readability-identifier-naming)

@@ -2,7 +2,8 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(nanobind CONFIG REQUIRED)
 
-# Lockstep's warnings are not for nanobind's own sources.
+# Lockstep's warnings and its unity build are not for nanobind's own sources.
+set(CMAKE_UNITY_BUILD OFF)
 set_property(DIRECTORY PROPERTY COMPILE_OPTIONS -Wall -Wextra)
 nanobind_add_module(_core NB_SUPPRESS_WARNINGS binding.cpp)
 target_link_libraries(_core PRIVATE lockstep)

@@ -28,7 +28,7 @@ void add_row(Table& table, Opcode row, R (F::* /*call*/)(Wave&, A...) const) {
     table.push_back(std::move(row));
 }
 
-struct Rows {
+struct ScalarRows {
     Table& table;
     Format format;
 
@@ -65,7 +65,7 @@ void branch_if(Wave& w, bool taken) {
 
 template <class F>
 void add_logic(Table& table, unsigned index, const std::string& name, F /*meaning*/) {
-    const Rows two{table, sop2}, one{table, sop1};
+    const ScalarRows two{table, sop2}, one{table, sop1};
     two(12 + 2 * index, name + "_b32", [](Wave& w, u32 a, u32 b) { return tested(w, F{}(a, b)); });
     two(13 + 2 * index, name + "_b64", [](Wave& w, u64 a, u64 b) { return tested(w, F{}(a, b)); });
     one(32 + index, name + "_saveexec_b64", [](Wave& w, u64 a) {
@@ -77,7 +77,7 @@ void add_logic(Table& table, unsigned index, const std::string& name, F /*meanin
 
 template <class F>
 void add_comparison(Table& table, unsigned index, const std::string& name, F /*meaning*/) {
-    const Rows two{table, sopc}, with_constant{table, sopk};
+    const ScalarRows two{table, sopc}, with_constant{table, sopk};
     two(index, "cmp_" + name + "_i32", [](Wave& w, i32 a, i32 b) { w.scc = F{}(a, b); });
     two(6 + index, "cmp_" + name + "_u32", [](Wave& w, u32 a, u32 b) { w.scc = F{}(a, b); });
     with_constant(2 + index, "cmpk_" + name + "_i32", [](Wave& w, i32 a) { w.scc = F{}(a, constant(w)); });
@@ -90,7 +90,7 @@ void add_sized(Table& table) {
     using S = std::make_signed_t<U>;
     constexpr unsigned bits = width_of<U>, wide = bits / 64;
     const std::string size = std::to_string(bits);
-    const Rows two{table, sop2}, one{table, sop1}, test{table, sopc};
+    const ScalarRows two{table, sop2}, one{table, sop1}, test{table, sopc};
     two(10 + wide, "cselect_b" + size, [](Wave& w, U a, U b) { return w.scc ? a : b; });
     two(28 + wide, "lshl_b" + size, [](Wave& w, U a, u32 b) { return tested(w, a << b % bits); });
     two(30 + wide, "lshr_b" + size, [](Wave& w, U a, u32 b) { return tested(w, a >> b % bits); });
@@ -116,7 +116,7 @@ void add_sized(Table& table) {
 }
 
 void add_arithmetic(Table& table) {
-    const Rows two{table, sop2}, one{table, sop1}, test{table, sopc}, with_constant{table, sopk};
+    const ScalarRows two{table, sop2}, one{table, sop1}, test{table, sopc}, with_constant{table, sopk};
     two(0, "add_u32", [](Wave& w, u32 a, u32 b) { return narrowed<u32>(w, i64{a} + b); });
     two(1, "sub_u32", [](Wave& w, u32 a, u32 b) { return narrowed<u32>(w, i64{a} - b); });
     two(2, "add_i32", [](Wave& w, i32 a, i32 b) { return narrowed<i32>(w, i64{a} + b); });
@@ -157,7 +157,7 @@ void set_mode(Wave& w, u32 value) {
 }
 
 void add_mode(Table& table) {
-    const Rows rows{table, sopk};
+    const ScalarRows rows{table, sopk};
     rows(
         17, "getreg_b32", [](Wave& w) { return (w.mode & mode_bits(w).second) >> mode_bits(w).first; },
         hardware_register);
@@ -166,7 +166,7 @@ void add_mode(Table& table) {
 }
 
 void add_control(Table& table) {
-    const Rows one{table, sop1}, control{table, sopp};
+    const ScalarRows one{table, sop1}, control{table, sopp};
     one(28, "getpc_b64", [](Wave& w) { return w.group.kernel.image + w.next_pc; });
     one(29, "setpc_b64", [](Wave& w, u64 to) { w.next_pc = to - w.group.kernel.image; });
     one(30, "swappc_b64",

@@ -54,5 +54,4 @@ add_library(lockstep_solvers OBJECT
     winograd.cpp
 )
 lockstep_expose_folder(lockstep_solvers)
-set_target_properties(lockstep_solvers PROPERTIES UNITY_BUILD OFF)  # Its files share local names.
 target_link_libraries(lockstep_solvers PUBLIC lockstep_backend PRIVATE lockstep_kernels)

@@ -8,8 +8,6 @@
 namespace lockstep::solvers {
 namespace {
 
-constexpr backend::Role x = 0, w = 1, y = 2;
-
 struct Equivalent {
     Task task;
     std::array<backend::Role, 3> roles;  // The tensors that are A, B and C.
@@ -18,6 +16,7 @@ struct Equivalent {
 /// Column-major, an NHWC image tensor is (channels, pixels), an NCHW one is (pixels, channels) for each image, and w
 /// is (inputs, outputs).
 Equivalent equivalent_of(const Task& task) {
+    constexpr backend::Role x = 0, w = 1, y = 2;
     const auto& conv = std::get<Convolution>(task.problem);
     const bool nhwc = conv.layout == Layout::nhwc;
     const std::int64_t inputs = conv.in_channels, outputs = conv.out_channels;

@@ -85,13 +85,12 @@ LaunchBuilder& LaunchBuilder::real(std::string name, double value) {
     return scalar(std::move(name), scalar_of(real_, value));
 }
 
-LaunchBuilder& LaunchBuilder::coefficient(std::string name, backend::Coefficient::Which which) {
+LaunchBuilder& LaunchBuilder::coefficient(std::string name, Which which) {
     launch_.arguments.push_back({std::move(name), backend::Coefficient{which, real_}});
     return *this;
 }
 
 LaunchBuilder& LaunchBuilder::alpha_and_beta() {
-    using Which = backend::Coefficient::Which;
     return coefficient("alpha", Which::alpha).coefficient("beta", Which::beta);
 }
 

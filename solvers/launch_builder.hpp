@@ -11,6 +11,8 @@
 
 namespace lockstep::solvers {
 
+using Which = backend::Coefficient::Which;
+
 using backend::Access;
 using backend::Role;
 
@@ -51,7 +53,7 @@ public:
     LaunchBuilder& scalar(std::string name, backend::Scalar value);
     /// A constant of the arithmetic type.
     LaunchBuilder& real(std::string name, double value);
-    LaunchBuilder& coefficient(std::string name, backend::Coefficient::Which which);
+    LaunchBuilder& coefficient(std::string name, Which which);
     LaunchBuilder& alpha_and_beta();
     /// Adds the pointer `name`, and the `long` NAME_offset. To both, a complex number is two elements.
     LaunchBuilder& buffer(const std::string& name, const Storage& storage, Access access);

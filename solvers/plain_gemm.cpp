@@ -7,7 +7,6 @@ namespace lockstep::solvers {
 namespace {
 
 backend::Launch launch_for(const Problem& problem, const std::vector<Region>& run, const DeviceInfo& device) {
-    using Which = backend::Coefficient::Which;
     const auto& gemm = std::get<Gemm>(problem);
     const Role written = written_operand(problem);
     LaunchBuilder launch("gemm/plain.cl", "plain_gemm", gemm.type);

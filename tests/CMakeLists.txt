@@ -2,7 +2,6 @@ find_package(doctest REQUIRED)
 
 # The tests' own code takes far longer to optimise than to run.
 add_compile_options(-O0)
-set(CMAKE_UNITY_BUILD OFF)  # Their files share local names.
 
 add_library(lockstep_test_main OBJECT main.cpp)
 target_link_libraries(lockstep_test_main PUBLIC doctest::doctest)

@@ -10,7 +10,7 @@
 namespace lockstep::backend::objects {
 namespace {
 
-constexpr int hardware_group_limit = 1024;
+constexpr int most_threads = 1024;
 constexpr std::uint64_t max_variable_size = std::uint64_t{1} << 32;
 
 struct Type {
@@ -82,7 +82,7 @@ GroupSize read_group_size(PtxTokens& tokens) {
 }
 
 int threads_in(const GroupSize& size) {
-    return static_cast<int>(std::min<double>(1.0 * size[0] * size[1] * size[2], hardware_group_limit));
+    return static_cast<int>(std::min<double>(1.0 * size[0] * size[1] * size[2], most_threads));
 }
 
 // The OpenCL driver passes a launch's offsets and group counts in these. CUDA has its own use for two of them.
@@ -90,9 +90,9 @@ bool is_opencl_register(std::string_view name) {
     return name.starts_with("%envreg") && name != "%envreg1" && name != "%envreg2";
 }
 
-class Reader {
+class PtxReader {
 public:
-    explicit Reader(std::string_view text) : tokens_(text), image_{.format = Image::Format::ptx, .bytes = text} {}
+    explicit PtxReader(std::string_view text) : tokens_(text), image_{.format = Image::Format::ptx, .bytes = text} {}
 
     Image read() && {
         read_header();
@@ -177,7 +177,7 @@ private:
     void read_entry() {
         const auto name = tokens_.take_name();
         const std::size_t symbol = declare_function(name);
-        Entry entry{.signature = {.name = std::string(name), .max_group_size = hardware_group_limit}};
+        Entry entry{.signature = {.name = std::string(name), .max_group_size = most_threads}};
         Signature& signature = entry.signature;
         PointerTrace trace;
         if (tokens_.take_if("(") && !tokens_.take_if(")")) {
@@ -311,6 +311,6 @@ private:
 
 bool is_ptx(std::string_view file) { return PtxTokens(before_nul(file)).peek() == ".version"; }
 
-Image read_ptx(std::string_view file) { return Reader(before_nul(file)).read(); }
+Image read_ptx(std::string_view file) { return PtxReader(before_nul(file)).read(); }
 
 }  // namespace lockstep::backend::objects

@@ -22,8 +22,7 @@ add_library(lockstep_sim_drivers MODULE
 set_target_properties(lockstep_sim_drivers PROPERTIES PREFIX "" OUTPUT_NAME lockstep-sim)
 target_include_directories(lockstep_sim_drivers SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_compile_definitions(lockstep_sim_drivers PRIVATE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_1_APIS)
-set_source_files_properties(opencl/compiler.cpp PROPERTIES COMPILE_DEFINITIONS
-    "LOCKSTEP_SIM_CLANG=\"${clang}\";LOCKSTEP_BITCODE=\"${LOCKSTEP_BITCODE}\"")
+target_compile_definitions(lockstep_sim_drivers PRIVATE LOCKSTEP_SIM_CLANG="${clang}" LOCKSTEP_BITCODE="${LOCKSTEP_BITCODE}")
 target_link_libraries(lockstep_sim_drivers PRIVATE lockstep_sim ${CMAKE_DL_LIBS})
 target_link_options(lockstep_sim_drivers PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
 
@@ -35,7 +34,7 @@ if(TARGET lockstep-hip-amd)
     file(REAL_PATH ${HIP_AMD_LIBRARY} real_runtime)
     if(HIPRTC_AMD_LIBRARY STREQUAL HIP_AMD_LIBRARY)
         target_sources(lockstep_sim_drivers PRIVATE hip/hiprtc.cpp)
-        set_source_files_properties(hip/hiprtc.cpp PROPERTIES COMPILE_DEFINITIONS "LOCKSTEP_HIPRTC=\"${real_runtime}\"")
+        target_compile_definitions(lockstep_sim_drivers PRIVATE LOCKSTEP_HIPRTC="${real_runtime}")
     endif()
 
     # Programs ask for the real library's symbol versions. Once those exist, a symbol with none serves for any.

@@ -6,8 +6,6 @@
 namespace lockstep::solvers {
 namespace {
 
-using Which = backend::Coefficient::Which;
-
 /// The real and imaginary parts become the fastest digit of one axis.
 View as_real(View view, Along parts_along) {
     view.storage.type = component_type(view.storage.type);

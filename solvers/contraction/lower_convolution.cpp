@@ -9,7 +9,7 @@
 namespace lockstep::solvers {
 namespace {
 
-constexpr std::int64_t most_phases = 64;
+constexpr std::int64_t most_parts = 64;
 
 /// The coordinates first, first + step, ... on one spatial axis.
 struct Run {
@@ -157,7 +157,7 @@ private:
                 [&](int i) { return Run{(turns()[i].count + spans[i] - 1) * conv_.stride[i] - conv_.w.sizes[i]}; });
             return Lowering{.scaled = {}, .parts = {folded_backward_data(spans)}, .zero_taps = counts(zeros)};
         }
-        if (product_of(phases) > most_phases) return std::nullopt;
+        if (product_of(phases) > most_parts) return std::nullopt;
 
         Lowering lowering;
         for (std::int64_t i = 0; i < product_of(phases); ++i) {
@@ -243,7 +243,7 @@ private:
         const std::int64_t channels = length_of(x_.channels());
         const std::int64_t folded =
             round_up(channels * product_of(conv_.stride), narrow_tile) * product_of(counts(turns()));
-        return phases > most_phases || folded <= round_up(channels, narrow_tile) * product_of(conv_.w.sizes);
+        return phases > most_parts || folded <= round_up(channels, narrow_tile) * product_of(conv_.w.sizes);
     }
 
     [[nodiscard]] Runs turns() const {

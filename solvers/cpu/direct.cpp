@@ -7,6 +7,7 @@
 #include "solvers/solvers.hpp"
 
 namespace lockstep::solvers {
+namespace cpu::direct {
 namespace {
 
 constexpr std::int64_t most_outputs = 4, most_phases = 16, most_taps = 256;
@@ -45,7 +46,7 @@ struct Shape {
     std::int64_t tile_vectors = lanes == 16 ? 6 : 3;
 
     Shape(const Task& task, const DeviceInfo& device)
-        : conv(as_plane(correlation_of(std::get<Convolution>(task.problem)))), lanes(cpu::lanes_for(device)) {}
+        : conv(as_plane(correlation_of(std::get<Convolution>(task.problem)))), lanes(lanes_for(device)) {}
 
     [[nodiscard]] std::int64_t taps() const { return conv.w.sizes[0] * conv.w.sizes[1]; }
     [[nodiscard]] std::int64_t phases() const { return down.stride * across.stride; }
@@ -72,7 +73,7 @@ public:
     [[nodiscard]] Features features() const override { return line_features(); }
 
     [[nodiscard]] Objection refusal(const Task& task, const DeviceInfo& device) const override {
-        if (Objection objection = cpu::device_refusal(device)) return objection;
+        if (Objection objection = device_refusal(device)) return objection;
         const Shape shape(task, device);
         const Correlation& conv = shape.conv;
         if (conv.direction == Direction::backward_weights) return "it computes no weights gradient";
@@ -127,7 +128,7 @@ public:
         const Shape::Room room = shape.room_for(rows, channels);
         const std::int64_t bands = ceil_div(shape.down.cells, rows);
 
-        LaunchBuilder launch = cpu::lanes_launch("cpu/direct.cl", "cpu_direct", given.type, given.type, device);
+        LaunchBuilder launch = lanes_launch("cpu/direct.cl", "cpu_direct", given.type, given.type, device);
         launch.define("OUTPUTS", shape.to.channels).define("TILE_VECTORS", shape.tile_vectors);
         launch.define("MOST_PHASES", most_phases).define("MOST_TAPS", most_taps);
         for (const auto& [name, value] : {std::pair{"channels", shape.from.channels},
@@ -144,23 +145,21 @@ public:
             launch.scalar(concat(name, "_shift"), reach.shift).scalar(concat(name, "_step"), reach.step);
             launch.scalar(concat(name, "_stride"), reach.stride).scalar(concat(name, "_least"), reach.least);
         }
-        cpu::add_planes(launch.alpha_and_beta(), "from", shape.from, Access::read);
-        cpu::add_planes(launch, "w", shape.writes_x ? cpu::with_items_as_channels(shape.conv.w) : shape.conv.w,
-                        Access::read);
-        cpu::add_planes(launch, "to", shape.to, Access::write);
+        add_planes(launch.alpha_and_beta(), "from", shape.from, Access::read);
+        add_planes(launch, "w", shape.writes_x ? with_items_as_channels(shape.conv.w) : shape.conv.w, Access::read);
+        add_planes(launch, "to", shape.to, Access::write);
         launch.local_reals("pixels", room.pixels).local_reals("weights", room.weights).local_reals("sums", room.sums);
-        cpu::add_ending(launch, given);
+        add_ending(launch, given);
         return {0, {launch.in_groups(shape.to.items * bands, 1)}};
     }
 
 private:
-    static std::int64_t room_of(const DeviceInfo& device) {
-        return cpu::room_in_pixels(device) * cpu::lanes_for(device);
-    }
+    static std::int64_t room_of(const DeviceInfo& device) { return room_in_pixels(device) * lanes_for(device); }
 };
 
 }  // namespace
+}  // namespace cpu::direct
 
-SolverPointer make_cpu_direct() { return std::make_shared<CpuDirect>(); }
+SolverPointer make_cpu_direct() { return std::make_shared<cpu::direct::CpuDirect>(); }
 
 }  // namespace lockstep::solvers

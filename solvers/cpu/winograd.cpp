@@ -10,6 +10,7 @@
 #include "solvers/winograd.hpp"
 
 namespace lockstep::solvers {
+namespace cpu::spectral {
 namespace {
 
 using winograd::positions;
@@ -22,17 +23,16 @@ struct Spectra {
     std::int64_t start, tiles, channels, lanes;
 
     [[nodiscard]] std::int64_t strips() const { return ceil_div(channels, lanes); }
-    [[nodiscard]] std::int64_t strip() const { return cpu::strip_size(tiles, lanes); }
+    [[nodiscard]] std::int64_t strip() const { return strip_size(tiles, lanes); }
     // With an odd number of cache lines between them, a tile's 36 values do not fall into one set of the cache.
     [[nodiscard]] std::int64_t position_stride() const { return (strips() | 1) * strip(); }
     [[nodiscard]] std::int64_t end() const { return start + positions * position_stride(); }
     [[nodiscard]] Storage storage() const { return {role, DataType::f32, start, static_cast<std::size_t>(end()) * 4}; }
 
     /// Its first `count` tiles.
-    [[nodiscard]] View view(cpu::Form form, std::int64_t count) const {
-        View view{
-            storage(), full_alignment, position_stride(), cpu::strips_of(channels, lanes, strip()), {{count, lanes}}};
-        if (form == cpu::Form::depth_strips) std::swap(view.rows, view.columns);
+    [[nodiscard]] View view(Form form, std::int64_t count) const {
+        View view{storage(), full_alignment, position_stride(), strips_of(channels, lanes, strip()), {{count, lanes}}};
+        if (form == Form::depth_strips) std::swap(view.rows, view.columns);
         return view;
     }
 };
@@ -53,7 +53,7 @@ struct Pass {
 
 struct Shape : winograd::Shape {
     /// Their channels are the rows of the products.
-    Planes filters = turns || writes_w ? conv.w : cpu::with_items_as_channels(conv.w);
+    Planes filters = turns || writes_w ? conv.w : with_items_as_channels(conv.w);
 
     using winograd::Shape::Shape;
 
@@ -89,7 +89,7 @@ public:
     }
 
     Plan plan() {
-        using enum cpu::Form;
+        using enum Form;
         const Planes& w = shape_.filters;
         const Tiling filters{w.items};
         const Pass all_filters{0, w.items, w.items};
@@ -119,8 +119,7 @@ private:
 
     [[nodiscard]] LaunchBuilder transform(std::string entry, int side, const Tiling& tiling, const Pass& pass,
                                           const Spectra& spectra) const {
-        LaunchBuilder launch =
-            cpu::lanes_launch("cpu/winograd.cl", std::move(entry), given_.type, given_.type, device_);
+        LaunchBuilder launch = lanes_launch("cpu/winograd.cl", std::move(entry), given_.type, given_.type, device_);
         const auto count = [&](const char* name, std::int64_t value) {
             launch.scalar(name, static_cast<std::uint32_t>(value));
         };
@@ -148,7 +147,7 @@ private:
         const auto origin = [&](std::size_t axis) { return side == 6 ? shape_.origin(axis) : 0; };
         LaunchBuilder launch = transform("winograd_spread", side, tiling, pass, spectra);
         launch.scalar("top", origin(0)).scalar("left", origin(1)).scalar("turns", shape_.turns ? 1U : 0U);
-        cpu::add_planes(launch, "image", planes, Access::read);
+        add_planes(launch, "image", planes, Access::read);
         launch.buffer("spectra", spectra.storage(), Access::write)
             .local_reals("pixels", band_elements(planes, side, tiling));
         add(launch, side, pass, spectra);
@@ -156,20 +155,20 @@ private:
 
     void collect(const Planes& planes, int side, const Tiling& tiling, const Pass& pass, const Spectra& spectra) {
         LaunchBuilder launch = transform("winograd_collect", side, tiling, pass, spectra);
-        cpu::add_planes(launch.alpha_and_beta(), "image", planes, Access::write);
+        add_planes(launch.alpha_and_beta(), "image", planes, Access::write);
         launch.buffer("spectra", spectra.storage(), Access::read);
         for (const char* name : {"pixels", "spare"}) launch.local_reals(name, band_elements(planes, side, tiling));
-        cpu::add_ending(launch, given_);
+        add_ending(launch, given_);
         add(launch, side, pass, spectra);
     }
 
-    void multiply(const View& a, const View& b, cpu::Form b_form, const View& c, bool adds) {
+    void multiply(const View& a, const View& b, Form b_form, const View& c, bool adds) {
         const Contraction part{positions, a, b, c, adds};
         // The workspace is taken, so the sum cannot be cut into slices. With 36 products it need not be.
-        const cpu::Forms forms{cpu::Form::row_strips, b_form};
-        const std::vector<Config> configs = cpu::ranked_configs(part, device_, forms);
+        const Forms forms{Form::row_strips, b_form};
+        const std::vector<Config> configs = ranked_configs(part, device_, forms);
         const Config whole = *std::ranges::find(configs, 1, [](const Config& config) { return config["slices"]; });
-        backend::Launch launch = cpu::contract(part, cpu::blocking_of(part, device_, whole, forms));
+        backend::Launch launch = contract(part, blocking_of(part, device_, whole, forms));
         fix_coefficients(launch, adds);
         steps_.emplace_back(std::move(launch));
     }
@@ -178,7 +177,7 @@ private:
     const DeviceInfo& device_;
     Shape shape_;
     Tiling tiling_;
-    std::int64_t lanes_ = cpu::lanes_for(device_);
+    std::int64_t lanes_ = lanes_for(device_);
     std::vector<Pass> passes_;
     Spectra of_w_{}, of_slid_{}, of_tiled_{};
     std::vector<backend::Step> steps_;
@@ -191,10 +190,10 @@ public:
     [[nodiscard]] Features features() const override { return plane_features(); }
 
     [[nodiscard]] Objection refusal(const Task& task, const DeviceInfo& device) const override {
-        if (Objection objection = cpu::device_refusal(device)) return objection;
+        if (Objection objection = device_refusal(device)) return objection;
         if (Objection objection = winograd::refusal(std::get<Convolution>(task.problem))) return objection;
         const Shape shape(task);
-        if (shape.band_tiles_within(cpu::room_in_pixels(device)) < 1) {
+        if (shape.band_tiles_within(room_in_pixels(device)) < 1) {
             return "a row of tiles does not fit in local memory";
         }
         if (shape.tiled.items * shape.tiling(1).down > largest_size / shape.tiling(1).across)
@@ -209,7 +208,7 @@ public:
 
     [[nodiscard]] std::vector<Config> configs(const Task& task, const DeviceInfo& device) const override {
         const Shape shape(task);
-        const std::int64_t room = std::min<std::int64_t>(cpu::room_in_pixels(device), 32768 / cpu::lanes_for(device));
+        const std::int64_t room = std::min<std::int64_t>(room_in_pixels(device), 32768 / lanes_for(device));
         const std::int64_t down = shape.tiling(1).down;
         const std::int64_t band =
             ceil_div(down, ceil_div(down, std::max<std::int64_t>(shape.band_tiles_within(room), 1)));
@@ -227,7 +226,7 @@ public:
     }
 
     [[nodiscard]] Plan plan(const Task& task, const DeviceInfo& device, const Config& config) const override {
-        const std::int64_t most = Shape(task).band_tiles_within(cpu::room_in_pixels(device));
+        const std::int64_t most = Shape(task).band_tiles_within(room_in_pixels(device));
         if (config["tiles"] < 1 || config["band"] < 1 || config["band"] > most) {
             fail(ErrorKind::unsupported, "tiles must be at least 1, and band from 1 to ", most);
         }
@@ -236,7 +235,8 @@ public:
 };
 
 }  // namespace
+}  // namespace cpu::spectral
 
-SolverPointer make_cpu_winograd() { return std::make_shared<CpuWinograd>(); }
+SolverPointer make_cpu_winograd() { return std::make_shared<cpu::spectral::CpuWinograd>(); }
 
 }  // namespace lockstep::solvers

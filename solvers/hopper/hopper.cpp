@@ -6,9 +6,8 @@
 #include "solvers/tensor_cores/family.hpp"
 
 namespace lockstep::solvers {
+namespace hopper {
 namespace {
-
-using hopper::Tile;
 
 class Hopper final : public tensor_cores::TensorCoreFamily {
 public:
@@ -22,15 +21,15 @@ private:
     }
 
     [[nodiscard]] std::vector<Config> ranked_configs(const Contraction& part, const DeviceInfo& device) const override {
-        return hopper::Scheduler(part, device).ranked_configs();
+        return Scheduler(part, device).ranked_configs();
     }
 
     [[nodiscard]] Plan contract(const Contraction& part, const Slicing& slicing, const DeviceInfo& device,
                                 const Config& config) const override {
-        const Tile tile = hopper::tile_of(config);
-        if (const Objection objection = hopper::tile_refusal(tile)) fail(ErrorKind::unsupported, *objection);
+        const Tile tile = tile_of(config);
+        if (const Objection objection = tile_refusal(tile)) fail(ErrorKind::unsupported, *objection);
         if (config["tma"] != 0 && config["tma"] != 1) fail(ErrorKind::unsupported, "tma must be 0 or 1");
-        const hopper::Schedule schedule = hopper::Scheduler(part, device).schedule(tile, config["tma"] == 1, slicing);
+        const Schedule schedule = Scheduler(part, device).schedule(tile, config["tma"] == 1, slicing);
         if (schedule.stages < 2) fail(ErrorKind::unsupported, "two stages of the tile do not fit in local memory");
         if (schedule.jobs > largest_size) fail(ErrorKind::unsupported, "there are over 2^31 tiles");
         if (part.allows_tf32 && schedule.gathers()) {
@@ -61,8 +60,9 @@ private:
 };
 
 }  // namespace
+}  // namespace hopper
 
-SolverPointer make_hopper_gemm() { return make_gemm_solver(std::make_shared<Hopper>()); }
-SolverPointer make_hopper_conv() { return make_conv_solver(std::make_shared<Hopper>()); }
+SolverPointer make_hopper_gemm() { return make_gemm_solver(std::make_shared<hopper::Hopper>()); }
+SolverPointer make_hopper_conv() { return make_conv_solver(std::make_shared<hopper::Hopper>()); }
 
 }  // namespace lockstep::solvers

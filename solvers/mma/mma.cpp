@@ -10,6 +10,7 @@
 #include "solvers/tensor_cores/inputs.hpp"
 
 namespace lockstep::solvers {
+namespace mma {
 namespace {
 
 constexpr int threads = 128, stage_depth_bytes = 64;
@@ -80,8 +81,9 @@ private:
 };
 
 }  // namespace
+}  // namespace mma
 
-SolverPointer make_mma_gemm() { return make_gemm_solver(std::make_shared<Mma>()); }
-SolverPointer make_mma_conv() { return make_conv_solver(std::make_shared<Mma>()); }
+SolverPointer make_mma_gemm() { return make_gemm_solver(std::make_shared<mma::Mma>()); }
+SolverPointer make_mma_conv() { return make_conv_solver(std::make_shared<mma::Mma>()); }
 
 }  // namespace lockstep::solvers

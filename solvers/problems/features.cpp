@@ -9,23 +9,23 @@ namespace lockstep::solvers {
 namespace {
 
 // In the order of Feature.
-constexpr std::array names{"1-D images",
-                           "3-D images",
-                           "transposed convolution",
-                           "unequal padding",
-                           "tensor strides",
-                           "layouts but NCHW and NHWC",
-                           "i8",
-                           "complex numbers",
-                           "bias",
-                           "activation",
-                           "separate output",
-                           "lists of offsets"};
+constexpr std::array feature_names{"1-D images",
+                                   "3-D images",
+                                   "transposed convolution",
+                                   "unequal padding",
+                                   "tensor strides",
+                                   "layouts but NCHW and NHWC",
+                                   "i8",
+                                   "complex numbers",
+                                   "bias",
+                                   "activation",
+                                   "separate output",
+                                   "lists of offsets"};
 
 }  // namespace
 
 Features all_features() {
-    Features features(names.size());
+    Features features(feature_names.size());
     for (std::size_t i = 0; i < features.size(); ++i) features[i] = static_cast<Feature>(i);
     return features;
 }
@@ -68,7 +68,7 @@ Features features_of(const Problem& problem) {
 std::optional<std::string> missing_feature(const Problem& problem, const Features& offered) {
     for (const Feature feature : features_of(problem)) {
         if (std::ranges::count(offered, feature) == 0) {
-            return concat("it takes no ", names.at(static_cast<std::size_t>(feature)));
+            return concat("it takes no ", feature_names.at(static_cast<std::size_t>(feature)));
         }
     }
     return std::nullopt;

@@ -9,8 +9,6 @@
 namespace lockstep::solvers {
 namespace {
 
-using Which = backend::Coefficient::Which;
-
 /// With Which::alpha it fills.
 backend::Launch scale(Which coefficient, const Rescaling& job, const DeviceInfo& device) {
     const Tensor& tensor = job.to.tensor;

@@ -7,11 +7,8 @@
 #include "solvers/tiled/direct_planner.hpp"
 
 namespace lockstep::solvers {
+namespace tiled::direct {
 namespace {
-
-using tiled::direct::Planner;
-using tiled::direct::Shape;
-using tiled::direct::Tile;
 
 constexpr std::int64_t most_taps = 128, most_held = 400, most_padding = 1 << 20;
 
@@ -55,7 +52,7 @@ public:
         if (device.kind == DeviceKind::cpu) return "it is made for GPUs";
         const Shape shape(task);
         if (for_groups_ && shape.writes * shape.reads > 64) return "its groups are large enough for matrix products";
-        if (!for_groups_ && shape.reads > 8 && tiled::is_channels_last(shape.patched)) {
+        if (!for_groups_ && shape.reads > 8 && is_channels_last(shape.patched)) {
             return "it reads one channel at a time, and they lie last";
         }
         if (!for_groups_ && shape.reads * shape.taps() > element_count(shape.tiled.region.tensor) / 16) {
@@ -71,7 +68,7 @@ public:
         for (const int lanes : {1, 2, 3, 4}) {
             if (shape.lane_channels() % lanes != 0) continue;
             // The lanes of a depthwise tile share nothing but their vectors.
-            if (shape.is_depthwise && lanes > 1 && (lanes < 4 || !tiled::is_channels_last(shape.tiled))) continue;
+            if (shape.is_depthwise && lanes > 1 && (lanes < 4 || !is_channels_last(shape.tiled))) continue;
             for (const int height : {1, 2, 4, 7}) {
                 for (const int width : {1, 2, 4}) {
                     const Tile tile(shape, height, width, lanes);
@@ -118,8 +115,9 @@ private:
 };
 
 }  // namespace
+}  // namespace tiled::direct
 
-SolverPointer make_tiled_grouped() { return std::make_shared<TiledDirect>(true); }
-SolverPointer make_tiled_direct() { return std::make_shared<TiledDirect>(false); }
+SolverPointer make_tiled_grouped() { return std::make_shared<tiled::direct::TiledDirect>(true); }
+SolverPointer make_tiled_direct() { return std::make_shared<tiled::direct::TiledDirect>(false); }
 
 }  // namespace lockstep::solvers

@@ -9,6 +9,7 @@
 #include "solvers/tiled/family.hpp"
 
 namespace lockstep::solvers {
+namespace tiled::skinny {
 namespace {
 
 constexpr int threads = 256, most_columns = 16;
@@ -82,7 +83,7 @@ public:
         return in_slices(part, config["slices"], 16 * threads / rows, device,
                          [&](const Contraction& sliced, const Slicing& slicing) {
                              LaunchBuilder launch =
-                                 tiled::contraction_launch("tiled/skinny.cl", "tiled_skinny", sliced, slicing, device);
+                                 contraction_launch("tiled/skinny.cl", "tiled_skinny", sliced, slicing, device);
                              launch.define("THREADS", threads)
                                  .define("ROW_LANES", rows / 4)
                                  .define("COLUMNS", columns)
@@ -95,7 +96,8 @@ public:
 };
 
 }  // namespace
+}  // namespace tiled::skinny
 
-SolverPointer make_tiled_skinny() { return make_gemm_solver(std::make_shared<Skinny>(), "skinny"); }
+SolverPointer make_tiled_skinny() { return make_gemm_solver(std::make_shared<tiled::skinny::Skinny>(), "skinny"); }
 
 }  // namespace lockstep::solvers

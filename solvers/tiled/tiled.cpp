@@ -6,9 +6,8 @@
 #include "solvers/tiled/tiles.hpp"
 
 namespace lockstep::solvers {
+namespace tiled {
 namespace {
-
-using tiled::Tile;
 
 constexpr int vector = 4;
 
@@ -20,7 +19,7 @@ int vector_width(const View& view, Along along) {
 
 backend::Launch contract(const Contraction& part, const Tile& tile, const Slicing& slicing, const DeviceInfo& device) {
     const DataType input = part.a.storage.type;
-    LaunchBuilder launch = tiled::contraction_launch("tiled/contract.cl", "tiled_contract", part, slicing, device);
+    LaunchBuilder launch = contraction_launch("tiled/contract.cl", "tiled_contract", part, slicing, device);
     launch.define("A_TILE", tile.m)
         .define("B_TILE", tile.n)
         .define("TILE_K", tile.k)
@@ -28,7 +27,7 @@ backend::Launch contract(const Contraction& part, const Tile& tile, const Slicin
         .define("ITEM_N", tile.item_n)
         .define("C_VECTOR", vector_width(part.c, Along::rows))
         .limit_registers(tile.registers(arithmetic_type(input)));
-    if (tiled::is_gcn3(device)) {
+    if (is_gcn3(device)) {
         launch.define("GCN3", 1);
         if (arithmetic_type(input) == DataType::f32) launch.define("UNFUSED", 1);
     }
@@ -44,21 +43,21 @@ public:
         for (const View* view : {&part.a, &part.b, &part.c}) {
             if (Objection objection = view_refusal(*view)) return objection;
         }
-        return tiled::tile_refusal(tiled::smallest_tile, arithmetic_type(part.a.storage.type), device);
+        return tile_refusal(smallest_tile, arithmetic_type(part.a.storage.type), device);
     }
 
     [[nodiscard]] Objection drawback(const Contraction& part, const DeviceInfo& device) const override {
         if (device.kind == DeviceKind::cpu) return "it is made for GPUs";
-        return tiled::emptiness(part);
+        return emptiness(part);
     }
 
     [[nodiscard]] std::vector<Config> configs(const Contraction& part, const DeviceInfo& device) const override {
-        return tiled::ranked_configs(part, device);
+        return ranked_configs(part, device);
     }
 
     [[nodiscard]] Plan plan(const Contraction& part, const DeviceInfo& device, const Config& config) const override {
-        const Tile tile = tiled::tile_of(config);
-        if (const Objection objection = tiled::tile_refusal(tile, arithmetic_type(part.a.storage.type), device)) {
+        const Tile tile = tile_of(config);
+        if (const Objection objection = tile_refusal(tile, arithmetic_type(part.a.storage.type), device)) {
             fail(ErrorKind::unsupported, *objection);
         }
         return in_slices(part, config["slices"], tile.k, device,
@@ -69,8 +68,9 @@ public:
 };
 
 }  // namespace
+}  // namespace tiled
 
-std::shared_ptr<const Family> tiled::make_family() { return std::make_shared<Tiled>(); }
+std::shared_ptr<const Family> tiled::make_family() { return std::make_shared<tiled::Tiled>(); }
 
 LaunchBuilder tiled::contraction_launch(std::string_view file, std::string entry, const Contraction& part,
                                         const Slicing& slicing, const DeviceInfo& device) {

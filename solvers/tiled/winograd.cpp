@@ -12,6 +12,7 @@
 #include "solvers/tiled/planes.hpp"
 
 namespace lockstep::solvers {
+namespace tiled::spectral {
 namespace {
 
 using winograd::positions;
@@ -25,7 +26,7 @@ struct Spectra {
     std::int64_t start;
     Planes planes;
     std::int64_t down = 1, across = 1;
-    bool channels_first = down * across == 1 || tiled::is_channels_last(planes);
+    bool channels_first = down * across == 1 || is_channels_last(planes);
 
     [[nodiscard]] std::int64_t tiles() const { return planes.items * down * across; }
     [[nodiscard]] std::int64_t tile_stride() const { return channels_first ? round_up(planes.channels, 8) : 1; }
@@ -84,7 +85,7 @@ public:
             plan.steps.emplace_back(spread(slid, 6));
             if (shape_.writes_w) plan.steps.emplace_back(spread(tiled, 4));
             const Contraction part = product(pass);
-            Plan products = tiled::make_family()->plan(part, device_, config);
+            Plan products = make_family()->plan(part, device_, config);
             for (backend::Step& step : products.steps) fix_coefficients(std::get<backend::Launch>(step), part.reads_c);
             append(plan, std::move(products));
             if (!shape_.writes_w) plan.steps.emplace_back(collect(tiled, 4));
@@ -122,14 +123,13 @@ private:
     [[nodiscard]] backend::Launch transform(const Spectra& spectra, int side, bool spreads) const {
         const auto& given = std::get<Convolution>(task_.problem);
         const Planes& planes = spectra.planes;
-        tiled::PlanesLaunch launch("tiled/winograd.cl", spreads ? "winograd_spread" : "winograd_collect", given.type,
-                                   given.type, std::max(tiled::largest_span(shape_.conv), spectra.end()), device_);
-        const std::int64_t count = launch.add_tiling(
-            {planes.items, planes.channels, spectra.down, spectra.across},
-            spectra.channels_first ? tiled::TileOrder::channels_first : tiled::TileOrder::channels_last);
-        const bool has_vectors = tiled::has_vectors(task_, planes, tiled::Vectors::of_rows);
-        launch.add_planes(spreads ? 'a' : 'c', planes, spreads ? Access::read : Access::write,
-                          has_vectors ? tiled::Vectors::of_rows : tiled::Vectors::none);
+        PlanesLaunch launch("tiled/winograd.cl", spreads ? "winograd_spread" : "winograd_collect", given.type,
+                            given.type, std::max(largest_span(shape_.conv), spectra.end()), device_);
+        const std::int64_t count =
+            launch.add_tiling({planes.items, planes.channels, spectra.down, spectra.across},
+                              spectra.channels_first ? TileOrder::channels_first : TileOrder::channels_last);
+        const Vectors vectors = has_vectors(task_, planes, Vectors::of_rows) ? Vectors::of_rows : Vectors::none;
+        launch.add_planes(spreads ? 'a' : 'c', planes, spreads ? Access::read : Access::write, vectors);
         launch.define("SIDE", side).buffer("spectra", spectra.storage(), spreads ? Access::write : Access::read);
         launch.index("position_stride", spectra.position_stride());
         launch.index("item_stride", spectra.down * spectra.across * spectra.tile_stride());
@@ -174,7 +174,7 @@ public:
         }
         const Planner planner(task, device);
         if (planner.passes() > most_passes) return concat("it would take more than ", most_passes, " passes");
-        return tiled::make_family()->refusal(planner.product(0), device);
+        return make_family()->refusal(planner.product(0), device);
     }
 
     [[nodiscard]] Objection drawback(const Task& task, const DeviceInfo& device) const override {
@@ -186,7 +186,7 @@ public:
     }
 
     [[nodiscard]] std::vector<Config> configs(const Task& task, const DeviceInfo& device) const override {
-        return tiled::make_family()->configs(Planner(task, device).product(0), device);
+        return make_family()->configs(Planner(task, device).product(0), device);
     }
 
     [[nodiscard]] Plan plan(const Task& task, const DeviceInfo& device, const Config& config) const override {
@@ -195,7 +195,8 @@ public:
 };
 
 }  // namespace
+}  // namespace tiled::spectral
 
-SolverPointer make_tiled_winograd() { return std::make_shared<TiledWinograd>(); }
+SolverPointer make_tiled_winograd() { return std::make_shared<tiled::spectral::TiledWinograd>(); }
 
 }  // namespace lockstep::solvers

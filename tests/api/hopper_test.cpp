@@ -17,7 +17,7 @@ api::Chooser chooser(const std::string& architecture = "sm_90") {
     return {solvers::all_solvers(), test::described_gpu(architecture), {}};
 }
 
-api::Choice choose(const Problem& problem, api::Constraints constraints = {}) {
+api::Choice choose_on_hopper(const Problem& problem, api::Constraints constraints = {}) {
     if (constraints.solver.empty())
         constraints.solver = std::holds_alternative<Gemm>(problem) ? "hopper.gemm" : "hopper.conv";
     return chooser().choose({validated(problem)}, constraints);
@@ -91,7 +91,7 @@ TEST_CASE("a large GEMM is one persistent launch on Hopper, whatever its transpo
         Gemm gemm = cube;
         gemm.trans_a = along_depth[0] == '1' ? Transpose::yes : Transpose::no;
         gemm.trans_b = along_depth[1] == '1' ? Transpose::no : Transpose::yes;
-        const api::Choice choice = choose(gemm);
+        const api::Choice choice = choose_on_hopper(gemm);
         REQUIRE(kernels_of(choice) == "hopper_contract");
         const auto& launch = std::get<Launch>(choice.plan.steps[0]);
         CHECK(launch.program.exact_architecture);
@@ -100,15 +100,15 @@ TEST_CASE("a large GEMM is one persistent launch on Hopper, whatever its transpo
         CHECK(options_of(choice, "_MAPPED") == "111");
         CHECK(options_of(choice, "_READ") == "0");
         gemm.beta = 0.5;
-        CHECK(options_of(choose(gemm), "_READ") == "1");
+        CHECK(options_of(choose_on_hopper(gemm), "_READ") == "1");
     }
 }
 
 TEST_CASE("with no workspace Hopper does without tensor maps and slices") {
     const Gemm deep{.m = 256, .n = 256, .k = 1 << 20, .type = DataType::f16};
-    CHECK(kernels_of(choose(deep)) == "hopper_contract sum_slices");
+    CHECK(kernels_of(choose_on_hopper(deep)) == "hopper_contract sum_slices");
     for (const Problem& problem : {Problem{cube}, Problem{deep}, Problem{layer}}) {
-        const api::Choice choice = choose(problem, {.solver = {}, .config = {}, .workspace_limit = 0});
+        const api::Choice choice = choose_on_hopper(problem, {.solver = {}, .config = {}, .workspace_limit = 0});
         CHECK(kernels_of(choice) == "hopper_contract");
         CHECK(options_of(choice, "_MAPPED") == "000");
     }
@@ -117,9 +117,9 @@ TEST_CASE("with no workspace Hopper does without tensor maps and slices") {
 TEST_CASE("Hopper packs an unaligned input if that pays, and stores an unaligned output in shorter vectors") {
     Gemm odd = cube;
     odd.lda = 4097;
-    CHECK(kernels_of(choose(odd)) == "pack_view hopper_contract");
+    CHECK(kernels_of(choose_on_hopper(odd)) == "pack_view hopper_contract");
     CHECK(failure_of(ErrorKind::unsupported, [&] {
-              choose(odd, {.solver = {}, .config = {}, .workspace_limit = 1 << 20});
+              choose_on_hopper(odd, {.solver = {}, .config = {}, .workspace_limit = 1 << 20});
           }).ends_with("bytes of workspace, and may have 1048576"));
     odd.n = 2;
     CHECK(reason_against(odd).ends_with("is used too little to be worth packing"));
@@ -132,7 +132,7 @@ TEST_CASE("Hopper packs an unaligned input if that pays, and stores an unaligned
 
 TEST_CASE("Hopper's partial results, packed inputs and tensor maps lie apart in the workspace") {
     const Gemm odd{.m = 333, .n = 77, .k = 9999, .type = DataType::f16, .batch = 3};
-    const api::Choice choice = choose(odd, {.solver = "hopper.gemm", .config = "tma=1,slices=5"});
+    const api::Choice choice = choose_on_hopper(odd, {.solver = "hopper.gemm", .config = "tma=1,slices=5"});
     REQUIRE(kernels_of(choice) == "pack_view pack_view hopper_contract sum_slices");
 
     std::map<std::size_t, std::size_t> parts;
@@ -155,8 +155,8 @@ TEST_CASE("Hopper's partial results, packed inputs and tensor maps lie apart in 
 
 TEST_CASE("a factor stays in Hopper's ring only if every job has the same tiles of it, and they fill the ring evenly") {
     const auto staying = [](const Gemm& gemm, const std::string& slices = "1") {
-        const api::Choice choice =
-            choose(gemm, {.solver = "", .config = "tile_m=64,tile_n=64,buffers=2,residents=1,slices=" + slices});
+        const api::Choice choice = choose_on_hopper(
+            gemm, {.solver = "", .config = "tile_m=64,tile_n=64,buffers=2,residents=1,slices=" + slices});
         const std::string text = backend::describe(choice.plan.steps.front());
         const auto value_of = [&](const std::string& name) {
             return std::to_string(std::stoi(text.substr(text.find(name) + name.size())));
@@ -174,7 +174,7 @@ TEST_CASE("a factor stays in Hopper's ring only if every job has the same tiles 
 
 TEST_CASE("short vectors that are used often are packed into wider ones, unless there is no room") {
     const Gemm gemm{.m = 4096, .n = 4096, .k = 4100, .type = DataType::f16, .trans_a = Transpose::yes};
-    CHECK(kernels_of(choose(gemm)) == "pack_view pack_view hopper_contract");
+    CHECK(kernels_of(choose_on_hopper(gemm)) == "pack_view pack_view hopper_contract");
     CHECK(kernels_of(chooser().choose({validated(gemm)}, {.solver = "", .config = "", .workspace_limit = 0})) ==
           "hopper_contract");
 }
@@ -187,22 +187,22 @@ TEST_CASE("a direct kernel has wide indices where a tile's corner lies past 2^31
                            .filter = {3, 3},
                            .layout = Layout::nhwc};
     REQUIRE(bytes_of(operands_of(conv)[2]) == 4 * ((std::size_t{1} << 31) - 8));
-    CHECK(options_of(choose(conv, {.solver = "tiled.direct", .config = ""}), "INDEX_BITS") == "64");
+    CHECK(options_of(choose_on_hopper(conv, {.solver = "tiled.direct", .config = ""}), "INDEX_BITS") == "64");
 }
 
 TEST_CASE("a small layer is cut into slices only where the host has time for one more launch") {
     Convolution small = layer;
     small.direction = Direction::backward_data;
     small.batch = 1, small.in_channels = small.out_channels = 512, small.image = {14, 14};
-    CHECK(kernels_of(choose(small)) == "hopper_contract sum_slices");
+    CHECK(kernels_of(choose_on_hopper(small)) == "hopper_contract sum_slices");
     small.layout = Layout::nchw;
-    CHECK(kernels_of(choose(small)) == "pack_view pack_view hopper_contract");
+    CHECK(kernels_of(choose_on_hopper(small)) == "pack_view pack_view hopper_contract");
 }
 
 TEST_CASE("the largest strides give a data gradient a Plan") {
     Convolution sparse{.direction = Direction::backward_data, .type = DataType::f16, .in_channels = 3, .image = {8, 8}};
     sparse.filter = {1, 1}, sparse.stride = {INT32_MAX, INT32_MAX};
-    CHECK(choose(sparse).has_products);
+    CHECK(choose_on_hopper(sparse).has_products);
 }
 
 TEST_CASE("a config that Hopper cannot run is refused") {
@@ -210,7 +210,7 @@ TEST_CASE("a config that Hopper cannot run is refused") {
                                "buffers=-1", "tma=2", "residents=3", "residents=2", "slices=0"}) {
         INFO(std::string(config));
         CHECK(failure_of(ErrorKind::unsupported, [&] {
-                  choose(cube, {.solver = "hopper.gemm", .config = config});
+                  choose_on_hopper(cube, {.solver = "hopper.gemm", .config = config});
               }).starts_with("solver hopper.gemm does not apply: "));
     }
 }

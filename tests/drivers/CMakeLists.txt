@@ -20,7 +20,7 @@ target_compile_definitions(test_drivers PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(test_drivers PRIVATE lockstep_test_main lockstep OpenCL::OpenCL ${CMAKE_DL_LIBS})
 add_simulated_test(drivers ocl:0 test_drivers)
 
-lockstep_add_test(gfx803_launcher SOURCES launcher_test.cpp LIBRARIES lockstep_sandbox lockstep LABELS gfx803)
+lockstep_add_test(gfx803_launcher SOURCES launcher_test.cpp LIBRARIES lockstep_sandbox lockstep_tools lockstep LABELS gfx803)
 add_dependencies(test_gfx803_launcher lockstep-sim test_drivers train_network)
 target_compile_definitions(test_gfx803_launcher PRIVATE LOCKSTEP_HAS_HIP=$<TARGET_EXISTS:lockstep-hip-amd>
     LOCKSTEP_HIP_FLAGS="-idirafter ${HIP_INCLUDE_DIR} -Wl,${HIP_AMD_LIBRARY}")

@@ -14,25 +14,25 @@ using namespace lockstep::test;
 
 namespace {
 
-constexpr hipError_t ok = hipSuccess;
+constexpr hipError_t hip_ok = hipSuccess;
 
 /// It runs the code object that OpenCL made.
 struct Hip : OpenCl {
     Hip() {
-        REQUIRE(hipModuleLoadData(&module, code().data()) == ok);
-        REQUIRE(hipModuleGetFunction(&add, module, "add") == ok);
+        REQUIRE(hipModuleLoadData(&module, code().data()) == hip_ok);
+        REQUIRE(hipModuleGetFunction(&add, module, "add") == hip_ok);
     }
 
     static int* on_card(const Ints& values) {
         int* pointer = nullptr;
-        REQUIRE(hipMalloc(&pointer, values.size() * sizeof(int)) == ok);
-        REQUIRE(hipMemcpy(pointer, values.data(), values.size() * sizeof(int), hipMemcpyHostToDevice) == ok);
+        REQUIRE(hipMalloc(&pointer, values.size() * sizeof(int)) == hip_ok);
+        REQUIRE(hipMemcpy(pointer, values.data(), values.size() * sizeof(int), hipMemcpyHostToDevice) == hip_ok);
         return pointer;
     }
 
     static Ints on_host(const int* pointer, std::size_t count) {
         Ints values(count);
-        REQUIRE(hipMemcpy(values.data(), pointer, count * sizeof(int), hipMemcpyDeviceToHost) == ok);
+        REQUIRE(hipMemcpy(values.data(), pointer, count * sizeof(int), hipMemcpyDeviceToHost) == hip_ok);
         return values;
     }
 
@@ -54,8 +54,8 @@ TEST_CASE_FIXTURE(Hip, "a surplus argument: OpenCL refuses it, HIP drops it, and
 
     int *x = on_card({1}), amount = 5, surplus = 6;
     std::array<void*, 3> arguments{static_cast<void*>(&x), &amount, &surplus};
-    CHECK(hipModuleLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments.data(), nullptr) == ok);
-    CHECK(hipDeviceSynchronize() == ok);
+    CHECK(hipModuleLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, nullptr, arguments.data(), nullptr) == hip_ok);
+    CHECK(hipDeviceSynchronize() == hip_ok);
     CHECK(on_host(x, 1) == Ints{6});
 
     for (const char* id : {"ocl:0", "hip:0"}) {
@@ -98,7 +98,7 @@ TEST_CASE_FIXTURE(Hip, "HIP: a missing argument is read from beyond the size tha
     std::size_t size = sizeof(int*);
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     void* extra[]{HIP_LAUNCH_PARAM_BUFFER_POINTER, &packed, HIP_LAUNCH_PARAM_BUFFER_SIZE, &size, HIP_LAUNCH_PARAM_END};
-    CHECK(hipModuleLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra) == ok);
+    CHECK(hipModuleLaunchKernel(add, 1, 1, 1, 1, 1, 1, 0, nullptr, nullptr, extra) == hip_ok);
     CHECK(on_host(packed.x, 1) == Ints{78});
 }
 
@@ -111,23 +111,23 @@ TEST_CASE_FIXTURE(Hip, "HIP: errors have ROCm's codes, and the last is kept for 
     CHECK(hipModuleLoad(&other, "/no/such/file") == hipErrorFileNotFound);
     CHECK(run_add(nullptr, 1025, 0) == hipErrorInvalidValue);
     CHECK(run_add(nullptr, 257, 0) == hipErrorLaunchFailure);
-    std::thread([] { CHECK(hipGetLastError() == ok); }).join();
+    std::thread([] { CHECK(hipGetLastError() == hip_ok); }).join();
     CHECK(std::string(hipGetErrorName(hipGetLastError())) == "hipErrorLaunchFailure");
-    CHECK(hipGetLastError() == ok);
-    CHECK(hipModuleUnload(module) == ok);
+    CHECK(hipGetLastError() == hip_ok);
+    CHECK(hipModuleUnload(module) == hip_ok);
     CHECK(run_add(nullptr, 1, 0) == hipErrorInvalidHandle);
 }
 
 TEST_CASE_FIXTURE(Hip, "HIP: copies and fills stay within an allocation") {
     int *x = on_card({0, 1, 2, 3, 4, 5}), *y = on_card(Ints(4));
-    CHECK(hipMemcpy2D(y, 8, x + 1, 12, 8, 2, hipMemcpyDeviceToDevice) == ok);
-    CHECK(hipMemsetD32(y + 3, -7, 1) == ok);
-    CHECK(hipMemset(y, 1, 2) == ok);
+    CHECK(hipMemcpy2D(y, 8, x + 1, 12, 8, 2, hipMemcpyDeviceToDevice) == hip_ok);
+    CHECK(hipMemsetD32(y + 3, -7, 1) == hip_ok);
+    CHECK(hipMemset(y, 1, 2) == hip_ok);
     CHECK(on_host(y, 4) == Ints{0x101, 2, 4, -7});
     CHECK(hipMemcpy(y + 1, x, 16, hipMemcpyDefault) == hipErrorInvalidValue);
     CHECK(hipMemset(y, 0, 17) == hipErrorInvalidValue);
     CHECK(hipFree(y + 1) == hipErrorInvalidValue);
-    CHECK(hipFree(y) == ok);
+    CHECK(hipFree(y) == hip_ok);
     CHECK(hipMemcpy(y, x, 4, hipMemcpyDefault) == hipErrorInvalidValue);
 }
 
@@ -135,13 +135,13 @@ TEST_CASE_FIXTURE(Hip, "HIP: the card's memory is shared with OpenCL, and runs o
     constexpr std::size_t large = std::size_t{3} << 30;
     cl_mem taken = make(clCreateBuffer, context, 0, large, nullptr);
     std::size_t unused = 0, total = 0;
-    CHECK(hipMemGetInfo(&unused, &total) == ok);
+    CHECK(hipMemGetInfo(&unused, &total) == hip_ok);
     CHECK(unused <= total - large);
     void* pointer = nullptr;
     CHECK(hipMalloc(&pointer, large) == hipErrorOutOfMemory);
     clReleaseMemObject(taken);
-    CHECK(hipMalloc(&pointer, large) == ok);
-    CHECK(hipFree(pointer) == ok);
+    CHECK(hipMalloc(&pointer, large) == hip_ok);
+    CHECK(hipFree(pointer) == hip_ok);
 }
 
 TEST_CASE_FIXTURE(Hip, "HIP: streams wait for each other's events, and kernels reach pinned memory") {
@@ -152,19 +152,19 @@ TEST_CASE_FIXTURE(Hip, "HIP: streams wait for each other's events, and kernels r
     for (const hipError_t status :
          {hipStreamCreate(&first), hipStreamCreateWithFlags(&second, hipStreamNonBlocking), hipEventCreate(&start),
           hipEventCreate(&stop), hipHostMalloc(&pinned, 8), hipEventRecord(start, first), run_add(x, 2, 10, first)}) {
-        REQUIRE(status == ok);
+        REQUIRE(status == hip_ok);
     }
     CHECK(hipEventElapsedTime(&milliseconds, start, stop) == hipErrorInvalidHandle);
     for (const hipError_t status :
          {hipEventRecord(stop, first), hipStreamWaitEvent(second, stop, 0),
           hipMemcpyAsync(pinned, x, 8, hipMemcpyDeviceToHost, second), run_add(pinned, 2, 100, second),
           hipStreamSynchronize(second), hipEventElapsedTime(&milliseconds, start, stop), hipStreamDestroy(first)}) {
-        REQUIRE(status == ok);
+        REQUIRE(status == hip_ok);
     }
     CHECK(Ints(pinned, pinned + 2) == Ints{111, 112});
     CHECK(milliseconds > 0);
     CHECK(hipStreamSynchronize(first) == hipErrorContextIsDestroyed);
-    CHECK(hipHostFree(pinned) == ok);
+    CHECK(hipHostFree(pinned) == hip_ok);
 }
 
 TEST_CASE_FIXTURE(Hip, "HIP: Debian's build of rocRAND gives Philox's published answer") {
@@ -189,12 +189,12 @@ TEST_CASE_FIXTURE(Hip, "HIP: Debian's build of rocRAND gives Philox's published 
 // launcher_test.cpp runs it, since it must make lockstep-sim fail.
 TEST_CASE_FIXTURE(Hip, "planted in HIP: a fault ends its stream, and no other" * doctest::skip()) {
     hipStream_t stream = nullptr;
-    REQUIRE(hipStreamCreate(&stream) == ok);
+    REQUIRE(hipStreamCreate(&stream) == hip_ok);
     int* x = on_card({0, 0, 0});
-    CHECK(run_add(x, 4, 1, stream) == ok);
+    CHECK(run_add(x, 4, 1, stream) == hip_ok);
     CHECK(hipStreamSynchronize(stream) == hipErrorIllegalAddress);
     CHECK(hipDeviceSynchronize() == hipErrorIllegalAddress);
-    CHECK(hipStreamDestroy(stream) == ok);
-    CHECK(run_add(x, 3, 1) == ok);
-    CHECK(hipDeviceSynchronize() == ok);
+    CHECK(hipStreamDestroy(stream) == hip_ok);
+    CHECK(run_add(x, 3, 1) == hip_ok);
+    CHECK(hipDeviceSynchronize() == hip_ok);
 }

@@ -22,7 +22,7 @@ int& lockstep::test::fake::current_device() {
     return device;
 }
 
-namespace {
+namespace lockstep::test::fake {
 
 constexpr std::size_t device_memory = std::size_t{1} << 30;
 int queued_on[2] = {};
@@ -45,7 +45,7 @@ struct Object {
 // Lies just before the bytes that it stands for.
 struct alignas(256) Allocation : Object {};  // As a real runtime aligns them.
 
-}  // namespace
+}  // namespace lockstep::test::fake
 
 // NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name): they are HIP's.
 struct ihipStream_t : Object {

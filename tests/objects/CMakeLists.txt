@@ -11,8 +11,7 @@ lockstep_add_test(objects
     SOURCES amdgpu.cpp bundles.cpp fuzz.cpp fuzz_target.cpp ptx.cpp
     LIBRARIES lockstep_objects_support lockstep_backend
     LABELS host)
-set_source_files_properties(bundles.cpp PROPERTIES COMPILE_DEFINITIONS
-    "LOCKSTEP_READELF=\"${LOCKSTEP_READELF}\";LOCKSTEP_ROCRAND=\"${LOCKSTEP_ROCRAND}\"")
+target_compile_definitions(test_objects PRIVATE LOCKSTEP_READELF="${LOCKSTEP_READELF}" LOCKSTEP_ROCRAND="${LOCKSTEP_ROCRAND}")
 
 lockstep_add_test(mismatch SOURCES mismatch.cpp LIBRARIES lockstep_objects_support lockstep_core)
 

@@ -19,10 +19,9 @@ namespace fs = std::filesystem;
 
 namespace {
 
-constexpr Compiler compiler = Compiler::clang_hip;  // For the sum of slices, and for pixels that no tap reaches.
+constexpr Compiler helper_compiler = Compiler::clang_hip;  // For the sum of slices, and for pixels that no tap reaches.
 constexpr std::array<std::array<int, 2>, 7> tiles{
     {{128, 128}, {128, 64}, {64, 128}, {64, 64}, {128, 32}, {32, 128}, {32, 32}}};
-constexpr std::array directions{Direction::forward, Direction::backward_data, Direction::backward_weights};
 
 std::string folder() { return backend::installed_file("lockstep-gfx803"); }
 doctest::skip needs_kernels() { return needs_program(folder().empty() ? "lockstep-gfx803" : LOCKSTEP_CLANG); }
@@ -57,7 +56,7 @@ public:
         REQUIRE(chosen->refusal(task, gfx803()).value_or("").empty());
         const backend::Plan plan =
             chosen->plan(task, gfx803(), chosen->configs(task, gfx803()).front().changed_by(config));
-        CHECK_NOTHROW(run_and_judge(plan, inputs, compiler, placement));
+        CHECK_NOTHROW(run_and_judge(plan, inputs, helper_compiler, placement));
         for (const backend::Step& step : plan.steps) kernels.insert(name_of(step));
     }
 
@@ -229,13 +228,13 @@ TEST_CASE("the assembly finds a batch with all 64 bits" * needs_kernels()) {
         std::get<backend::BufferOffset>(offset->value).start += std::int64_t{3} * stride;
         step->value = backend::Scalar(std::int64_t{-stride});
     }
-    run_and_judge(plan, inputs, compiler);
+    run_and_judge(plan, inputs, helper_compiler);
 }
 
 TEST_CASE("assembly kernels round as the bounds allow" * needs_kernels()) {
     const verify::Inputs inputs(Gemm{.m = 40, .n = 24, .k = 3000, .alpha = 0.3, .beta = 1.7});
     for (const char* config : {"slices=1", "slices=5"})
-        run_and_judge(plan_of("asm.gemm", inputs.problem(), config), inputs, compiler);
+        run_and_judge(plan_of("asm.gemm", inputs.problem(), config), inputs, helper_compiler);
 }
 
 TEST_CASE("the assembly's main loop is mostly multiply-adds" * needs_kernels()) {
@@ -247,15 +246,15 @@ TEST_CASE("the assembly's main loop is mostly multiply-adds" * needs_kernels()) 
         CHECK(loop.counts.bank_conflicts == 0);
     };
     for (const char* transposes : {"NN", "NT", "TN", "TT"})
-        check(concat("asm.gemm ", transposes), main_loop_of("asm.gemm", transposes, compiler), 0.85);
+        check(concat("asm.gemm ", transposes), main_loop_of("asm.gemm", transposes, helper_compiler), 0.85);
 
-    check("asm.conv NCHW", main_loop_of("asm.conv", Layout::nchw, compiler), 0.8);
-    check("asm.conv NHWC", main_loop_of("asm.conv", Layout::nhwc, compiler), 0.85);
+    check("asm.conv NCHW", main_loop_of("asm.conv", Layout::nchw, helper_compiler), 0.8);
+    check("asm.conv NHWC", main_loop_of("asm.conv", Layout::nhwc, helper_compiler), 0.85);
     for (const auto& tile : tiles) {
         const auto gemm = [&](std::int64_t k) { return Gemm{.m = tile[0], .n = tile[1], .k = k}; };
         const std::string config = config_of(tile, 1);
-        check(config, main_loop_of("asm.gemm", gemm(256), gemm(512), config, compiler), 0.7);
-        check(config + " in NCHW", main_loop_of("asm.conv", Layout::nchw, compiler, config), 0.6);
+        check(config, main_loop_of("asm.gemm", gemm(256), gemm(512), config, helper_compiler), 0.7);
+        check(config + " in NCHW", main_loop_of("asm.conv", Layout::nchw, helper_compiler, config), 0.6);
     }
 }
 

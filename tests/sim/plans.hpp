@@ -7,6 +7,8 @@
 // Runs a solver's Plan straight on the simulator, with no driver between.
 namespace lockstep::test {
 
+inline constexpr std::array directions{Direction::forward, Direction::backward_data, Direction::backward_weights};
+
 /// For the steps that are source. The last hides the processor from it, as Mesa's rusticl does.
 enum class Compiler { clang_hip, hiprtc, clang_opencl, clang_plain_opencl };
 std::string name_of(Compiler compiler);

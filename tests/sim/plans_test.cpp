@@ -30,8 +30,6 @@ Convolution convolution(Direction direction, DataType type) {
             .beta = type == f16 ? 0.0 : -1.0};
 }
 
-constexpr std::array directions{Direction::forward, Direction::backward_data, Direction::backward_weights};
-
 void check_tiled_gemm(Compiler compiler) {
     check(compiler, "tiled.gemm",
           Gemm{.m = 67, .n = 45, .k = 37, .trans_a = Transpose::yes, .alpha = 2, .beta = -1, .lda = 39, .batch = 2});

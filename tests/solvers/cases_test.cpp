@@ -11,7 +11,7 @@ namespace {
 using verify::Inputs;
 using Values = std::vector<double>;
 
-constexpr auto weights = Direction::backward_weights;
+constexpr auto weights_gradient = Direction::backward_weights;
 
 /// From a column-major list to logical order.
 Values by_rows(const Values& columns, std::size_t rows) {
@@ -149,7 +149,7 @@ TEST_CASE("a bias follows the channels in NHWC") {
 }
 
 TEST_CASE("strides that fit both layouts") {
-    Convolution conv = square(weights, 2, 224, 1, 8, 1);
+    Convolution conv = square(weights_gradient, 2, 224, 1, 8, 1);
     conv.type = DataType::bf16;
     conv.layout = Layout::nhwc;
     check_every_solver(conv);
@@ -167,7 +167,7 @@ TEST_CASE("an output of size 0 is refused") {
 }
 
 TEST_CASE("sizes and plans past 2^31 elements") {
-    for (const Direction direction : {Direction::forward, Direction::backward_data, weights}) {
+    for (const Direction direction : {Direction::forward, Direction::backward_data, weights_gradient}) {
         const Convolution conv{.direction = direction,
                                .batch = 5,
                                .in_channels = 24,
@@ -224,21 +224,23 @@ TEST_CASE("a very long and thin product") {
 }
 
 TEST_CASE("gradients of 1x1 weights") {
-    check_every_solver(square(weights, 4, 832, 7, 32, 1));
+    check_every_solver(square(weights_gradient, 4, 832, 7, 32, 1));
     for (const auto& [c, side, k] :
          {std::array{192, 28, 64}, {256, 28, 128}, {480, 14, 64}, {512, 14, 128}, {512, 28, 128}, {64, 56, 256}}) {
-        check_every_solver(square(weights, 2, c, side, k, 1));
+        check_every_solver(square(weights_gradient, 2, c, side, k, 1));
     }
 }
 
 TEST_CASE("a strided gradient of f16 weights stays inside its workspace") {
-    Convolution conv = square(weights, 1, 128, 56, 1, 5);
+    Convolution conv = square(weights_gradient, 1, 128, 56, 1, 5);
     conv.type = DataType::f16;
     conv.stride = {2, 2};
     check_every_solver(conv);
 }
 
-TEST_CASE("a gradient of weights that invites a split sum") { check_every_solver(square(weights, 2, 64, 32, 256, 3)); }
+TEST_CASE("a gradient of weights that invites a split sum") {
+    check_every_solver(square(weights_gradient, 2, 64, 32, 256, 3));
+}
 
 TEST_CASE("ragged channels") {
     Convolution conv = square(Direction::forward, 1, 260, 35, 308, 3);
@@ -254,7 +256,7 @@ TEST_CASE("a large and uneven filter") {
 
 TEST_CASE("a gradient of 1x1x1 weights sums over the depth too") {
     for (const DataType type : {DataType::f16, DataType::f32}) {
-        check_every_solver(Convolution{weights, type, 8, 32, 32, {4, 9, 9}, {1, 1, 1}});
+        check_every_solver(Convolution{weights_gradient, type, 8, 32, 32, {4, 9, 9}, {1, 1, 1}});
     }
 }
 

@@ -29,7 +29,7 @@ void check_gives(const Inputs& inputs, const Values& expected) { check_every_sol
 
 /// The CPU's kernels are built for few variants, and so run everything: whole, in steps and in slices. Those of GPUs
 /// are built for each view, and so on a CPU run one member of each family.
-void check_families(Family (*family_of)(int, int, std::int64_t), int families, int members) {
+void check_rich_families(Family (*family_of)(int, int, std::int64_t), int families, int members) {
     for (const int number : numbers_below(families)) {
         const Family family = family_of(number, members, 160);
         for (int member = 0; member < members; ++member) {
@@ -47,11 +47,11 @@ void check_families(Family (*family_of)(int, int, std::int64_t), int families, i
 }
 
 TEST_CASE("random GEMMs with every feature" * doctest::test_suite("surface")) {
-    check_families(rich_gemm_family, 3, 8);
+    check_rich_families(rich_gemm_family, 3, 8);
 }
 
 TEST_CASE("random convolutions with every feature" * doctest::test_suite("surface")) {
-    check_families(rich_convolution_family, 3, 6);
+    check_rich_families(rich_convolution_family, 3, 6);
 }
 
 TEST_SUITE_BEGIN("surface");

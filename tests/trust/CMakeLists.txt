@@ -2,7 +2,7 @@ find_package(OpenCL REQUIRED)
 
 lockstep_add_test(trust SOURCES constant_test.cpp guard_test.cpp planted.cpp packing_test.cpp probe_test.cpp prover_test.cpp tuner_test.cpp
     LIBRARIES lockstep_verify lockstep_core OpenCL::OpenCL ${CMAKE_DL_LIBS} LABELS host)
-set_source_files_properties(planted.cpp PROPERTIES COMPILE_DEFINITIONS CL_TARGET_OPENCL_VERSION=120)
+target_compile_definitions(test_trust PRIVATE CL_TARGET_OPENCL_VERSION=120)
 
 lockstep_add_test(endurance SOURCES endurance_test.cpp LIBRARIES lockstep_verify lockstep_core LABELS threads)
 set_tests_properties(endurance PROPERTIES ENVIRONMENT POCL_MEMORY_LIMIT=1)  # In GiB, so that it can run out.

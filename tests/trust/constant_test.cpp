@@ -11,8 +11,8 @@ using namespace lockstep::test;
 
 namespace {
 
-constexpr std::int64_t side = 32;
-constexpr std::size_t matrix_bytes = side * side * sizeof(float);
+constexpr std::int64_t matrix_side = 32;
+constexpr std::size_t matrix_bytes = matrix_side * matrix_side * sizeof(float);
 const Options constant_a{.constant_operand = 0};
 
 struct Layer : Machine {
@@ -24,8 +24,8 @@ struct Layer : Machine {
     Layer() {
         set(ones, 1);
         set(weights, 2);
-        handle.prepare(Gemm{.m = side, .n = side, .k = side}, constant_a);
-        handle.prepare(Gemm{.m = side, .n = side / 2, .k = side}, constant_a);
+        handle.prepare(Gemm{.m = matrix_side, .n = matrix_side, .k = matrix_side}, constant_a);
+        handle.prepare(Gemm{.m = matrix_side, .n = matrix_side / 2, .k = matrix_side}, constant_a);
         on_launch = [this](const std::string& kernel, const void*) {
             packings += kernel == "cpu_prepack" ? 1 : 0;
             return true;
@@ -37,11 +37,11 @@ struct Layer : Machine {
     }
 
     /// The mean of the weights that the call has used.
-    float call(const Buffer& a, std::int64_t n = side, double alpha = 1) {
-        handle.gemm({.m = side, .n = n, .k = side, .alpha = alpha}, a, ones, result, constant_a);
-        std::vector<float> values(side * n);
+    float call(const Buffer& a, std::int64_t n = matrix_side, double alpha = 1) {
+        handle.gemm({.m = matrix_side, .n = n, .k = matrix_side, .alpha = alpha}, a, ones, result, constant_a);
+        std::vector<float> values(matrix_side * n);
         handle.read(result, values.data(), values.size() * sizeof(float));
-        return std::reduce(values.begin(), values.end()) / static_cast<float>(side * side * n);
+        return std::reduce(values.begin(), values.end()) / static_cast<float>(matrix_side * matrix_side * n);
     }
 };
 
@@ -54,10 +54,10 @@ TEST_CASE("a constant operand is packed once for each place and each write") {
     Layer layer;
     const Buffer first = layer.weights, second = first.slice(matrix_bytes);
     CHECK(layer.call(first) == 2);
-    CHECK(layer.call(first, side, 3) == 6);
-    CHECK(layer.call(first, side / 2) == 2);
+    CHECK(layer.call(first, matrix_side, 3) == 6);
+    CHECK(layer.call(first, matrix_side / 2) == 2);
     CHECK(layer.packings == 1);
-    CHECK(layer.handle.workspace_size(Gemm{.m = side, .n = side, .k = side}, constant_a) == 0);
+    CHECK(layer.handle.workspace_size(Gemm{.m = matrix_side, .n = matrix_side, .k = matrix_side}, constant_a) == 0);
 
     layer.set(second, 5);
     for (int turn = 0; turn < 2; ++turn) {
@@ -71,8 +71,8 @@ TEST_CASE("a constant operand is packed once for each place and each write") {
 
     // A call that is refused leaves nothing to be trusted later.
     layer.set(first, 7);
-    CHECK_THROWS(
-        layer.handle.gemm({.m = side, .n = side, .k = side}, first, layer.ones.slice(4), layer.result, constant_a));
+    CHECK_THROWS(layer.handle.gemm({.m = matrix_side, .n = matrix_side, .k = matrix_side}, first, layer.ones.slice(4),
+                                   layer.result, constant_a));
     CHECK(layer.call(first) == 7);
 
     // What is kept goes with its buffer.
@@ -93,7 +93,7 @@ TEST_CASE("a buffer that could change unseen is not taken as constant") {
     CHECK(has(refusal(layer.weights), "must not have been handed out"));
     CHECK(has(refusal(opencl::wrap(layer.handle, location.memory)), "not known to be constant"));
 
-    const Gemm gemm{.m = side, .n = side, .k = side};
+    const Gemm gemm{.m = matrix_side, .n = matrix_side, .k = matrix_side};
     CHECK(failure_of(ErrorKind::invalid, [&] { layer.handle.prepare(gemm, {.constant_operand = 2}); }) ==
           "constant_operand is 2, which the problem writes");
     CHECK(failure_of(ErrorKind::invalid, [&] { layer.handle.prepare(gemm, {.constant_operand = 3}); }) ==

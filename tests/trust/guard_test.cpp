@@ -10,13 +10,13 @@ using namespace lockstep::test;
 namespace {
 
 // Only for this size, so that the first-use check finds nothing.
-const Gemm gemm{.m = 5, .n = 3, .k = 777, .beta = 0.5, .ldc = 6};
+const Gemm deep_gemm{.m = 5, .n = 3, .k = 777, .beta = 0.5, .ldc = 6};
 
 struct Guarded : Machine {
     Guarded() { settings.guards = true; }
 
     /// Buffers with no room to spare, as a user has them.
-    static void call(Handle& handle, const Gemm& problem = gemm) {
+    static void call(Handle& handle, const Gemm& problem = deep_gemm) {
         const verify::Inputs inputs(problem);
         std::vector<Buffer> buffers;
         for (const verify::Array& operand : inputs.operands()) {
@@ -46,7 +46,7 @@ TEST_CASE_FIXTURE(Guarded, "under guard, a fault that only the caller's problem 
         const TemporaryFolder fresh;
         folder = fresh.path();
         Handle handle = open({solver});
-        Gemm problem = gemm;
+        Gemm problem = deep_gemm;
         problem.alpha = 6;
         CHECK_NOTHROW(call(handle, problem));
 

@@ -11,7 +11,7 @@ using namespace lockstep::test;
 namespace {
 
 // Square, in one batch and with beta 0: a call that shows few faults by itself.
-const Gemm gemm{.m = 16, .n = 16, .k = 16};
+const Gemm small_gemm{.m = 16, .n = 16, .k = 16};
 
 struct Planting : Machine {
     /// The call is right in spite of the solver, which stays aside. Gives the one warning.
@@ -19,10 +19,10 @@ struct Planting : Machine {
         const auto warnings = warnings_of([&] {
             for (int process = 0; process < 2; ++process) {
                 Handle handle = open({solver});
-                CHECK(handle.explain(gemm).solver == (process == 0 ? "bad.gemm" : "plain.gemm"));
-                CHECK(verdict_of_call(handle, gemm).ok());
+                CHECK(handle.explain(small_gemm).solver == (process == 0 ? "bad.gemm" : "plain.gemm"));
+                CHECK(verdict_of_call(handle, small_gemm).ok());
                 CHECK(verdict_of_call(handle, Gemm{.m = 300, .n = 5, .k = 7, .beta = 2, .batch = 2}).ok());
-                CHECK(handle.explain(gemm).candidates.at(0).reason.starts_with("it is set aside, since "));
+                CHECK(handle.explain(small_gemm).candidates.at(0).reason.starts_with("it is set aside, since "));
             }
         });
         REQUIRE(warnings.size() == 1);
@@ -70,31 +70,32 @@ TEST_CASE_FIXTURE(Planting, "a solver that does not build is set aside for a day
 TEST_CASE_FIXTURE(Planting, "where nothing builds, no solver is blamed") {
     settings.disabled = "plain";
     Handle handle = open({planted("bad", after_store("no_such_name;"))});
-    CHECK(failure_of(ErrorKind::device_error, [&] { handle.prepare(gemm); }).starts_with("building gemm_plain.cl"));
-    CHECK(handle.explain(gemm).solver == "bad.gemm");
+    CHECK(
+        failure_of(ErrorKind::device_error, [&] { handle.prepare(small_gemm); }).starts_with("building gemm_plain.cl"));
+    CHECK(handle.explain(small_gemm).solver == "bad.gemm");
 }
 
 TEST_CASE_FIXTURE(Planting, "a forced solver that fails its check is an error, and keeps its standing") {
     Handle handle = open({planted("bad", after_store("if (k > 1024 && i + j == 0) *to += 1;"))});
     const std::string message =
-        failure_of(ErrorKind::device_error, [&] { verdict_of_call(handle, gemm, {.solver = "bad.gemm"}); });
+        failure_of(ErrorKind::device_error, [&] { verdict_of_call(handle, small_gemm, {.solver = "bad.gemm"}); });
     CHECK(message.starts_with("solver bad.gemm is not trusted: in run 1 of its check"));
-    CHECK(handle.explain(gemm).solver == "bad.gemm");
+    CHECK(handle.explain(small_gemm).solver == "bad.gemm");
 }
 
 TEST_CASE_FIXTURE(Planting, "a wrong plain solver is set aside, and costs the fast one nothing") {
     on_launch = [](const std::string& kernel, const void*) { return kernel != "plain_gemm"; };
     Handle handle = open({planted("good")});
-    const auto warnings = warnings_of([&] { CHECK(verdict_of_call(handle, gemm).ok()); });
+    const auto warnings = warnings_of([&] { CHECK(verdict_of_call(handle, small_gemm).ok()); });
     REQUIRE(warnings.size() == 1);
     CHECK(warnings[0].starts_with("solver plain.gemm is set aside"));
-    CHECK(handle.explain(gemm).solver == "good.gemm");
+    CHECK(handle.explain(small_gemm).solver == "good.gemm");
 }
 
 TEST_CASE_FIXTURE(Planting, "a wrong argument list is refused, not passed over") {
     const auto refusal = [&](const Flaw& flaw) {
         Handle handle = open({planted("bad", flaw)});
-        return failure_of(ErrorKind::abi_mismatch, [&] { handle.prepare(gemm); });
+        return failure_of(ErrorKind::abi_mismatch, [&] { handle.prepare(small_gemm); });
     };
     CHECK(refusal([](backend::Launch& launch) {
               launch.arguments.push_back({"flags", 0});
@@ -109,29 +110,29 @@ TEST_CASE_FIXTURE(Planting, "a check runs once, on a queue of its own, and prepa
         return true;
     };
     Handle handle = open({planted("good")});
-    handle.prepare(gemm);
+    handle.prepare(small_gemm);
     const std::multiset<const void*> of_check = std::exchange(queues, {});
     CHECK(of_check.size() == 12);  // Three probes, each for the plain solver once and for this one three times.
 
-    CHECK(verdict_of_call(handle, gemm).ok());
+    CHECK(verdict_of_call(handle, small_gemm).ok());
     REQUIRE(queues.size() == 1);
     CHECK_FALSE(of_check.contains(*queues.begin()));
 
     Handle later = open({planted("good")});
     later.prepare(Gemm{.m = 100, .n = 3, .k = 50});
     CHECK(queues.size() == 1);
-    later.prepare(gemm, {.solver = "good.gemm", .config = "repeats=2"});
+    later.prepare(small_gemm, {.solver = "good.gemm", .config = "repeats=2"});
     CHECK(queues.size() > 1);
 }
 
 TEST_CASE_FIXTURE(Planting, "changed code is checked again") {
-    open({planted("bad")}).prepare(gemm);
+    open({planted("bad")}).prepare(small_gemm);
     CHECK(has(warning_about(planted("bad", after_store("if (k > 1024 && i + j == 0) *to += 1;"))), "of its check"));
 }
 
 TEST_CASE_FIXTURE(Planting, "a process that crashes in a check" * doctest::skip()) {
     folder = backend::environment_variable("FOLDER");
-    open({planted("bad", after_store("if (k > 1024) *(volatile GLOBAL float*)8 = 0;"))}).prepare(gemm);
+    open({planted("bad", after_store("if (k > 1024) *(volatile GLOBAL float*)8 = 0;"))}).prepare(small_gemm);
 }
 
 TEST_CASE_FIXTURE(Planting,
@@ -143,13 +144,13 @@ TEST_CASE_FIXTURE(Planting,
     REQUIRE_MESSAGE(crash.mishap.starts_with("crashed"), crash.log);
 
     Handle next = open({planted("bad")});
-    CHECK(next.explain(gemm).solver == "plain.gemm");
+    CHECK(next.explain(small_gemm).solver == "plain.gemm");
     on_launch = [](const std::string& kernel, const void*) {
         CHECK(kernel == "plain_gemm");
         return true;
     };
     const auto warnings = warnings_of([&] {
-        CHECK(verdict_of_call(next, gemm).ok());
+        CHECK(verdict_of_call(next, small_gemm).ok());
         CHECK(verdict_of_call(next, Gemm{.m = 3, .n = 4, .k = 5}).ok());
     });
     REQUIRE(warnings.size() == 1);
@@ -157,6 +158,6 @@ TEST_CASE_FIXTURE(Planting,
 
     on_launch = nullptr;
     Handle after = open({planted("bad")});
-    CHECK(warnings_of([&] { CHECK(verdict_of_call(after, gemm).ok()); }).empty());
-    CHECK(after.explain(gemm).solver == "bad.gemm");
+    CHECK(warnings_of([&] { CHECK(verdict_of_call(after, small_gemm).ok()); }).empty());
+    CHECK(after.explain(small_gemm).solver == "bad.gemm");
 }

@@ -5,5 +5,4 @@ add_library(lockstep_readers STATIC
     collector.cpp conv_request.cpp csv.cpp flags.cpp keys.cpp lines.cpp log_line.cpp miopen_driver.cpp miopen_test.cpp
     request.cpp rocblas_bench.cpp rocblas_profile.cpp scanner.cpp settings.cpp shell.cpp text.cpp workload.cpp)
 lockstep_expose_folder(lockstep_readers)
-set_target_properties(lockstep_readers PROPERTIES UNITY_BUILD OFF)  # Its files share local names.
 target_link_libraries(lockstep_readers PUBLIC fmt::fmt PRIVATE yaml-cpp)

@@ -5,8 +5,6 @@
 namespace lockstep::readers {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 /// The long name of the flag, if the list has it.
 std::optional<std::string_view> name_in(std::string_view list, std::string_view flag) {
     const bool is_long = flag.starts_with("--");

@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "readers/shell.hpp"
+#include "readers/text.hpp"
 
 namespace lockstep::readers {
 namespace {
-
-constexpr auto npos = std::string_view::npos;
 
 /// Paths, brackets and quotes fall away, and leave a program's bare name.
 bool is_name_character(char c) { return is_letter(c) || is_digit(c) || c == '_' || c == '-' || c == '.'; }

@@ -8,7 +8,7 @@
 namespace lockstep::readers {
 namespace {
 
-constexpr Grammar grammar{
+constexpr Grammar driver_grammar{
     .one_value =
         "batchsize/n in_channels/c in_h/H in_w/W out_channels/k fil_h/y fil_w/x pad_h/p pad_w/q conv_stride_h/u "
         "conv_stride_w/v dilation_h/l dilation_w/j mode/m group_count/g forw/F in_layout/I fil_layout/f out_layout/O "
@@ -86,7 +86,7 @@ bool is_miopen_driver_command(std::string_view name) {
 }
 
 void read_miopen_driver(std::string_view name, std::span<const std::string> words, Request& request) {
-    const Flags flags = request.take_flags(words, grammar);
+    const Flags flags = request.take_flags(words, driver_grammar);
     if (const auto iterations = flags.integer("iter", 1)) request.settings.iterations = iterations;
 
     ConvRequest asked;

@@ -4,7 +4,7 @@
 namespace lockstep::readers {
 namespace {
 
-constexpr Grammar grammar{
+constexpr Grammar test_grammar{
     .one_value =
         "cmode pmode group-count batch_size input_channels output_channels in_layout fil_layout out_layout "
         "tensor_vect vector_length output_type int8_vectorize "
@@ -63,7 +63,7 @@ void read_sizes(const Flags& flags, std::size_t axes, bool transposed, Convoluti
 }  // namespace
 
 void read_miopen_test(std::size_t axes, std::span<const std::string> words, Request& request) {
-    const Flags flags = request.take_flags(words, grammar);
+    const Flags flags = request.take_flags(words, test_grammar);
     if (!flags.has("input") && !flags.has("weights") && !flags.has("spatial_dim_elements")) return;  // A whole suite.
     if (flags.has("disable-validation")) request.settings.verify = false;
 

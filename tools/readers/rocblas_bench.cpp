@@ -7,7 +7,7 @@
 namespace lockstep::readers {
 namespace {
 
-constexpr Grammar grammar{
+constexpr Grammar bench_grammar{
     .one_value =
         "function/f precision/r sizem/m sizen/n sizek/k transposeA transposeB alpha beta lda ldb ldc stride_a stride_b "
         "stride_c batch_count a_type b_type c_type compute_type iters/i verify/v test/t ldd stride_d d_type alphai "
@@ -243,7 +243,7 @@ void read_gemm(const Flags& flags, bool bench_defaults, Request& request) {
 
 void read_rocblas_bench(std::span<const std::string> words, Request& request) {
     if (request.in_file && is_other_call(words)) return;
-    const Flags flags = request.take_flags(words, grammar);
+    const Flags flags = request.take_flags(words, bench_grammar);
     for (const std::string_view name : {"yaml", "data"}) {
         if (flags.has(name)) throw unsupported(flags.as_written(name) + " (`lockstep run` reads profiles)");
     }

@@ -5,12 +5,12 @@
 #include "readers/csv.hpp"
 #include "readers/lines.hpp"
 #include "readers/log_line.hpp"
+#include "readers/text.hpp"
 
 namespace lockstep::readers {
 namespace {
 
 constexpr int most_lines_joined = 64;  // A quote or a brace that is never closed must not swallow the file.
-constexpr auto npos = std::string_view::npos;
 constexpr std::string_view profile_mark = "rocblas_function";
 
 bool has(std::string_view text, std::string_view part) { return text.find(part) != npos; }

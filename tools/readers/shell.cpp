@@ -7,8 +7,6 @@
 namespace lockstep::readers {
 namespace {
 
-constexpr auto npos = std::string_view::npos;
-
 bool is_in(char c, std::string_view characters) { return characters.find(c) != npos; }
 
 /// Leaves `text` at the first character that is no part of the word.

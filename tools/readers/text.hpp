@@ -12,6 +12,8 @@
 
 namespace lockstep::readers {
 
+inline constexpr auto npos = std::string_view::npos;
+
 template <class... Values>
 [[nodiscard]] Error invalid(fmt::format_string<Values...> format, Values&&... values) {
     return {ErrorKind::invalid, fmt::format(format, std::forward<Values>(values)...)};

@@ -12,19 +12,19 @@ namespace {
 
 constexpr cl_mem_flags kernel_access = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
 constexpr cl_mem_flags host_access = CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
-constexpr cl_mem_flags origin = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+constexpr cl_mem_flags host_pointer_use = CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
 
 void check_flags(cl_mem_flags flags, cl_mem_flags allowed) {
     require((flags & ~allowed) == 0 && std::popcount(flags & kernel_access) <= 1 &&
                 std::popcount(flags & host_access) <= 1 &&
-                ((flags & CL_MEM_USE_HOST_PTR) == 0 || (flags & origin) == CL_MEM_USE_HOST_PTR),
+                ((flags & CL_MEM_USE_HOST_PTR) == 0 || (flags & host_pointer_use) == CL_MEM_USE_HOST_PTR),
             CL_INVALID_VALUE);
 }
 
 cl_mem create_buffer(cl_context context, cl_mem_flags flags, std::size_t size, void* contents) {
     const auto buffer = Buffer::make();
     buffer->context = Context::of(context);
-    check_flags(flags, kernel_access | host_access | origin);
+    check_flags(flags, kernel_access | host_access | host_pointer_use);
     require(size > 0 && size <= card::max_allocation, CL_INVALID_BUFFER_SIZE);
     require((contents != nullptr) == ((flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0),
             CL_INVALID_HOST_PTR);
@@ -58,7 +58,7 @@ cl_mem create_sub_buffer(cl_mem handle, cl_mem_flags flags, cl_buffer_create_typ
 
     const auto buffer = Buffer::make();
     buffer->context = parent->context;
-    buffer->flags = flags | (parent->flags & origin);
+    buffer->flags = flags | (parent->flags & host_pointer_use);
     buffer->allocation = parent->allocation;
     buffer->parent = parent;
     buffer->offset = offset;
