@@ -10,14 +10,18 @@ lockstep_expose_folder(lockstep_test_main)
 add_custom_target(host_tests)
 add_custom_target(threads_tests)
 
-# lockstep_add_test(NAME SOURCES ... [LIBRARIES ...] [LABELS ...]) builds the program test_NAME and registers it.
+# lockstep_add_test(NAME SOURCES ... [LIBRARIES ...] [LABELS ...] [COST SECONDS]) builds the program test_NAME and
+# registers it. A long test states its cost, so that it starts early and no core is idle at the end.
 # scripts/sanitize goes by the labels: `host` for tests that compile few kernels or none, and `threads`.
 function(lockstep_add_test name)
-    cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;LABELS")
+    cmake_parse_arguments(PARSE_ARGV 1 arg "" COST "SOURCES;LIBRARIES;LABELS")
     add_executable(test_${name} ${arg_SOURCES})
     target_link_libraries(test_${name} PRIVATE lockstep_test_main ${arg_LIBRARIES})
     add_test(NAME ${name} COMMAND test_${name})
     set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}")
+    if(arg_COST)
+        set_tests_properties(${name} PROPERTIES COST ${arg_COST})
+    endif()
     foreach(label host threads)
         if(label IN_LIST arg_LABELS)
             add_dependencies(${label}_tests test_${name})

@@ -5,7 +5,7 @@ target_link_libraries(lockstep_hip_support PUBLIC doctest::doctest lockstep_core
 target_compile_definitions(lockstep_hip_support PUBLIC LOCKSTEP_CLANG="${LOCKSTEP_CLANG_19}")
 set(libraries lockstep_hip_support lockstep_core)
 
-lockstep_add_test(targets SOURCES targets_test.cpp LIBRARIES ${libraries})
+lockstep_add_test(targets COST 60 SOURCES targets_test.cpp LIBRARIES ${libraries})
 lockstep_add_test(hip_source SOURCES compiler_test.cpp opencl_c_test.cpp LIBRARIES ${libraries} LABELS host)
 
 if(TARGET lockstep-hip-amd)

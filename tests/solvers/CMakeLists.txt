@@ -15,7 +15,7 @@ foreach(suite large_cases gemm cpu shapes cases convolution configs surface tens
     set_tests_properties(solvers_${suite} PROPERTIES COST ${cost} FAIL_REGULAR_EXPRESSION "assertions: +0 ")
     math(EXPR cost "${cost} - 10")
 endforeach()
-set_tests_properties(solvers_cases solvers_convolution solvers_gemm solvers_shapes solvers_surface solvers_configs
+set_tests_properties(solvers_cases solvers_convolution solvers_gemm solvers_surface
     PROPERTIES ENVIRONMENT LOCKSTEP_TEST_QUICK_BUILDS=1)
 
 # On PoCL, the CPU kernels as a compiler other than Clang sees them.

@@ -12,7 +12,8 @@ add_dependencies(lockstep_sandbox lockstep_command planted_fault)
 set_source_files_properties(sandbox.cpp PROPERTIES COMPILE_DEFINITIONS
     "PROGRAM_FOLDER=\"$<TARGET_FILE_DIR:lockstep_command>\";PLANTED_FAULT=\"$<TARGET_FILE:planted_fault>\";SOURCE_FOLDER=\"${PROJECT_SOURCE_DIR}\"")
 
-lockstep_add_test(command SOURCES command_test.cpp parity_test.cpp tune_test.cpp LIBRARIES lockstep_sandbox lockstep_tools lockstep)
+lockstep_add_test(command COST 50 SOURCES command_test.cpp parity_test.cpp tune_test.cpp
+    LIBRARIES lockstep_sandbox lockstep_tools lockstep)
 lockstep_add_test(launch SOURCES kernels_test.cpp LIBRARIES lockstep_objects_support lockstep_sandbox lockstep_core)
 
 # scripts/fuzz builds and runs this. Elsewhere it is only compiled, so that it keeps up with the readers.
