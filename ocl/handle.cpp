@@ -1,6 +1,7 @@
 #include <boost/compute/command_queue.hpp>
 #include <boost/compute/context.hpp>
 #include <optional>
+#include <thread>
 
 #include "ocl/backend.hpp"
 #include "ocl/clblast.hpp"
@@ -9,6 +10,7 @@
 #include "ocl/memory.hpp"
 #include "ocl/module.hpp"
 #include "ocl/queue.hpp"
+#include "ocl/staging.hpp"
 #include "ocl/status.hpp"
 
 namespace lockstep::ocl {
@@ -23,6 +25,7 @@ public:
 
     // Work still in flight when a process exits crashes some drivers.
     ~Handle() override {
+        staging_.reset();
         if (!queue_->is_borrowed()) clFinish(queue_->native());
     }
 
@@ -74,14 +77,30 @@ private:
         });
     }
 
+    /// Makes staging_ at its first use. Not on the caller's queue, whose other commands a transfer must not wait for.
+    bool stages(std::size_t bytes) {
+        if (bytes < Staging::least_bytes || !info_.architecture.starts_with("sm_") || queue_->is_borrowed()) {
+            return false;
+        }
+        if (!staging_) {
+            const unsigned threads = std::min(std::thread::hardware_concurrency(), 8U);
+            if (threads > 1) staging_ = Staging::on(queue_->native(), threads);
+        }
+        return staging_ != nullptr;
+    }
+
     void do_write(const backend::Memory& to, std::size_t offset, const void* from, std::size_t bytes) override {
-        check(queue_->enqueue(clEnqueueWriteBuffer, Memory::of(to).get(), CL_TRUE, offset, bytes, from), "writing to",
-              info_.id);
+        cl_mem buffer = Memory::of(to).get();
+        check(stages(bytes) ? staging_->write(buffer, offset, from, bytes)
+                            : queue_->enqueue(clEnqueueWriteBuffer, buffer, CL_TRUE, offset, bytes, from),
+              "writing to", info_.id);
     }
 
     void do_read(const backend::Memory& from, std::size_t offset, void* to, std::size_t bytes) override {
-        check(queue_->enqueue(clEnqueueReadBuffer, Memory::of(from).get(), CL_TRUE, offset, bytes, to), "reading from",
-              info_.id);
+        cl_mem buffer = Memory::of(from).get();
+        check(stages(bytes) ? staging_->read(buffer, offset, to, bytes)
+                            : queue_->enqueue(clEnqueueReadBuffer, buffer, CL_TRUE, offset, bytes, to),
+              "reading from", info_.id);
     }
 
     void enqueue(const backend::LibraryGemm& gemm, const std::array<backend::Range, 3>& matrices, double alpha,
@@ -93,6 +112,7 @@ private:
     compute::context context_;
     std::shared_ptr<Queue> queue_;
     std::optional<bool> shares_host_memory_;
+    std::unique_ptr<Staging> staging_;
 };
 
 }  // namespace

@@ -1,6 +1,8 @@
 // What every backend must do, checked on the device in LOCKSTEP_DEVICE.
 #include <doctest/doctest.h>
 
+#include <algorithm>
+#include <cstring>
 #include <numeric>
 #include <thread>
 
@@ -137,6 +139,21 @@ TEST_CASE("transfers move exactly the bytes asked for") {
           "cannot write 2 bytes: the buffer has 1");
     CHECK(handle.allocate(0) != nullptr);
     CHECK(failure_of(ErrorKind::unsupported, [&] { (void)handle.allocate(SIZE_MAX); }).starts_with("cannot allocate"));
+}
+
+TEST_CASE("large transfers, which a backend may split, arrive whole and in order") {
+    Handle& handle = *bench().handle;
+    std::vector<std::int32_t> expected(9'000'001), part(5'000'003);
+    std::iota(expected.begin(), expected.end(), 0);
+    std::iota(part.begin(), part.end(), -9'000'000);
+    const auto memory = bench().upload(expected);
+    const Range inner{memory.get(), 28, part.size() * 4};
+    handle.write(inner, part.data(), inner.size);
+    std::ranges::copy(part, expected.begin() + 7);
+    CHECK(std::memcmp(bench().download<std::int32_t>(memory).data(), expected.data(), memory->size()) == 0);
+
+    handle.read({memory.get(), 4, inner.size}, part.data(), inner.size);
+    CHECK(std::memcmp(part.data(), &expected[1], inner.size) == 0);
 }
 
 TEST_CASE("scalars of each type, and build options, arrive whole") {

@@ -1,0 +1,71 @@
+#include "ocl/staging.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <future>
+#include <vector>
+
+namespace lockstep::ocl {
+
+std::unique_ptr<Staging> Staging::on(cl_command_queue queue, std::size_t threads) {
+    cl_context context = nullptr;
+    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), static_cast<void*>(&context), nullptr);
+    const std::size_t bytes = threads * slot_bytes;
+    std::unique_ptr<Staging> made(new Staging(queue, threads));
+    made->buffer_ = clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, nullptr);
+    if (made->buffer_ == nullptr) return nullptr;
+    made->slots_ = static_cast<std::byte*>(clEnqueueMapBuffer(queue, made->buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                                              0, bytes, 0, nullptr, nullptr, nullptr));
+    return made->slots_ != nullptr ? std::move(made) : nullptr;
+}
+
+Staging::~Staging() {
+    if (slots_ != nullptr) clEnqueueUnmapMemObject(queue_, buffer_, slots_, 0, nullptr, nullptr);
+    if (buffer_ != nullptr) clReleaseMemObject(buffer_);
+}
+
+template <class Move>
+cl_int Staging::in_pieces(std::size_t bytes, const Move& move) {
+    // Earlier work may still be using the host's memory, and the threads would all spin while they wait for it.
+    cl_int status = clFinish(queue_);
+    if (status != CL_SUCCESS) return status;
+
+    // Each thread takes one stretch, so that two seldom fault on the same huge page.
+    const std::size_t pieces = (bytes + slot_bytes - 1) / slot_bytes, threads = std::min(threads_, pieces);
+    const auto move_stretch = [&](std::size_t thread) {
+        for (std::size_t piece = pieces * thread / threads; piece < pieces * (thread + 1) / threads; ++piece) {
+            const std::size_t start = piece * slot_bytes;
+            const cl_int moved = move(slots_ + thread * slot_bytes, start, std::min(slot_bytes, bytes - start));
+            if (moved != CL_SUCCESS) return moved;
+        }
+        return CL_SUCCESS;
+    };
+    std::vector<std::future<cl_int>> stretches(threads);
+    for (std::size_t thread = 0; thread < threads; ++thread) {
+        // The first runs here, as does any for which no thread can be had.
+        const auto policy = thread == 0 ? std::launch::deferred : std::launch::async | std::launch::deferred;
+        stretches[thread] = std::async(policy, move_stretch, thread);
+    }
+    for (std::future<cl_int>& stretch : stretches) {
+        if (const cl_int moved = stretch.get(); moved != CL_SUCCESS) status = moved;
+    }
+    return status;
+}
+
+cl_int Staging::write(cl_mem to, std::size_t offset, const void* from, std::size_t bytes) {
+    return in_pieces(bytes, [&](std::byte* slot, std::size_t start, std::size_t size) {
+        std::memcpy(slot, static_cast<const std::byte*>(from) + start, size);
+        return clEnqueueWriteBuffer(queue_, to, CL_TRUE, offset + start, size, slot, 0, nullptr, nullptr);
+    });
+}
+
+cl_int Staging::read(cl_mem from, std::size_t offset, void* to, std::size_t bytes) {
+    return in_pieces(bytes, [&](std::byte* slot, std::size_t start, std::size_t size) {
+        const cl_int status =
+            clEnqueueReadBuffer(queue_, from, CL_TRUE, offset + start, size, slot, 0, nullptr, nullptr);
+        if (status == CL_SUCCESS) std::memcpy(static_cast<std::byte*>(to) + start, slot, size);
+        return status;
+    });
+}
+
+}  // namespace lockstep::ocl

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <CL/cl.h>
+
+#include <cstddef>
+#include <memory>
+
+namespace lockstep::ocl {
+
+/// Moves large transfers through page-locked memory, on several threads. NVIDIA's driver does that on one, which is far
+/// slower than the bus, above all into pages that have never been touched.
+class Staging {
+public:
+    static constexpr std::size_t slot_bytes = std::size_t{2} << 20;
+    /// Below this, starting the threads costs about what they save.
+    static constexpr std::size_t least_bytes = 4 * slot_bytes;
+
+    /// The queue must be in order, and outlive this. Null if the driver has no such memory to give.
+    static std::unique_ptr<Staging> on(cl_command_queue queue, std::size_t threads);
+    Staging(const Staging&) = delete;
+    Staging& operator=(const Staging&) = delete;
+    ~Staging();
+
+    // Both wait for the queue's earlier work, and for themselves.
+    [[nodiscard]] cl_int write(cl_mem to, std::size_t offset, const void* from, std::size_t bytes);
+    [[nodiscard]] cl_int read(cl_mem from, std::size_t offset, void* to, std::size_t bytes);
+
+private:
+    Staging(cl_command_queue queue, std::size_t threads) : queue_(queue), threads_(threads) {}
+
+    template <class Move>
+    cl_int in_pieces(std::size_t bytes, const Move& move);
+
+    cl_command_queue queue_;
+    std::size_t threads_;
+    cl_mem buffer_ = nullptr;
+    std::byte* slots_ = nullptr;  // One for each thread.
+};
+
+}  // namespace lockstep::ocl
