@@ -8,21 +8,21 @@
 namespace lockstep::ocl {
 
 std::unique_ptr<Staging> Staging::on(cl_command_queue queue, std::size_t threads) {
-    cl_context context = nullptr;
-    clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), static_cast<void*>(&context), nullptr);
-    const std::size_t bytes = threads * slot_bytes;
-    std::unique_ptr<Staging> made(new Staging(queue, threads));
-    made->buffer_ = clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, nullptr, nullptr);
-    if (made->buffer_ == nullptr) return nullptr;
-    made->slots_ = static_cast<std::byte*>(clEnqueueMapBuffer(queue, made->buffer_, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
-                                                              0, bytes, 0, nullptr, nullptr, nullptr));
-    return made->slots_ != nullptr ? std::move(made) : nullptr;
+    try {
+        return std::unique_ptr<Staging>(new Staging(queue, threads));
+    } catch (const boost::compute::opencl_error&) {
+        return nullptr;
+    }
 }
 
-Staging::~Staging() {
-    if (slots_ != nullptr) clEnqueueUnmapMemObject(queue_, buffer_, slots_, 0, nullptr, nullptr);
-    if (buffer_ != nullptr) clReleaseMemObject(buffer_);
-}
+Staging::Staging(cl_command_queue queue, std::size_t threads)
+    : queue_(queue),
+      threads_(threads),
+      buffer_(queue_.get_context(), threads * slot_bytes, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR),
+      slots_(
+          static_cast<std::byte*>(queue_.enqueue_map_buffer(buffer_, CL_MAP_READ | CL_MAP_WRITE, 0, buffer_.size()))) {}
+
+Staging::~Staging() { clEnqueueUnmapMemObject(queue_, buffer_.get(), slots_, 0, nullptr, nullptr); }
 
 template <class Move>
 cl_int Staging::in_pieces(std::size_t bytes, const Move& move) {

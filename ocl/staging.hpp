@@ -1,7 +1,7 @@
 #pragma once
 
-#include <CL/cl.h>
-
+#include <boost/compute/buffer.hpp>
+#include <boost/compute/command_queue.hpp>
 #include <cstddef>
 #include <memory>
 
@@ -15,7 +15,7 @@ public:
     /// Below this, starting the threads costs about what they save.
     static constexpr std::size_t least_bytes = 4 * slot_bytes;
 
-    /// The queue must be in order, and outlive this. Null if the driver has no such memory to give.
+    /// The queue must be in order. Null if the driver has no such memory to give.
     static std::unique_ptr<Staging> on(cl_command_queue queue, std::size_t threads);
     Staging(const Staging&) = delete;
     Staging& operator=(const Staging&) = delete;
@@ -26,15 +26,15 @@ public:
     [[nodiscard]] cl_int read(cl_mem from, std::size_t offset, void* to, std::size_t bytes);
 
 private:
-    Staging(cl_command_queue queue, std::size_t threads) : queue_(queue), threads_(threads) {}
+    Staging(cl_command_queue queue, std::size_t threads);
 
     template <class Move>
     cl_int in_pieces(std::size_t bytes, const Move& move);
 
-    cl_command_queue queue_;
+    boost::compute::command_queue queue_;
     std::size_t threads_;
-    cl_mem buffer_ = nullptr;
-    std::byte* slots_ = nullptr;  // One for each thread.
+    boost::compute::buffer buffer_;
+    std::byte* slots_;  // One for each thread.
 };
 
 }  // namespace lockstep::ocl
