@@ -29,6 +29,6 @@ function(lockstep_add_test name)
     endforeach()
 endfunction()
 
-foreach(part backend hip objects api store trust solvers verify tools sim drivers interop)
+foreach(part quirks backend hip objects api store trust solvers verify tools sim drivers interop)
     add_subdirectory(${part})
 endforeach()
