@@ -4,8 +4,12 @@ endif()
 
 # Most of a file's compile goes to headers and their templates, so each target is compiled as one file, in a third of
 # the time. File-local names must therefore differ within a target and namespace (see scripts/check-unity).
-if(NOT DEFINED CMAKE_UNITY_BUILD)
+if(PROJECT_IS_TOP_LEVEL)
+    option(CMAKE_UNITY_BUILD "Compile each target as one file" ON)
+elseif(NOT DEFINED CMAKE_UNITY_BUILD)
     set(CMAKE_UNITY_BUILD ON)
+endif()
+if(NOT DEFINED CACHE{CMAKE_UNITY_BUILD_BATCH_SIZE})
     set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 endif()
 
