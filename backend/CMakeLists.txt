@@ -2,7 +2,12 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 
 add_library(lockstep_backend OBJECT
     checks.cpp
-    device_info.cpp
+    chips/amd.cpp
+    chips/arm.cpp
+    chips/intel.cpp
+    chips/nvidia.cpp
+    chips/profile.cpp
+    chips/tiles.cpp
     digest.cpp
     dump.cpp
     executor.cpp

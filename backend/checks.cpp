@@ -1,5 +1,6 @@
 #include "backend/checks.hpp"
 
+#include "backend/chips/profile.hpp"
 #include "backend/overloaded.hpp"
 #include "backend/text.hpp"
 
@@ -113,7 +114,7 @@ void check_geometry(const Launch& launch, const Signature& signature, const Devi
 
 void check_local_memory(const Signature& signature, std::span<const Argument> arguments, const DeviceInfo& device) {
     std::size_t total = 0;
-    std::size_t limit = static_local_memory_limit(device);
+    std::size_t limit = chips::profile_of(device).static_local_memory;
     for (const Argument& argument : arguments) {
         if (const auto* local = std::get_if<LocalMemory>(&argument.value)) {
             if (__builtin_add_overflow(total, local->bytes, &total)) total = SIZE_MAX;

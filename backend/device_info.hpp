@@ -24,7 +24,4 @@ struct DeviceInfo : Device {
     bool has_opencl_c = false;      ///< Whether it compiles all of OpenCL C, and not only the portable dialect.
 };
 
-/// What a group may declare in static arrays, which on some architectures is more than drivers report.
-std::size_t static_local_memory_limit(const DeviceInfo& device);
-
 }  // namespace lockstep::backend

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "backend/chips/profile.hpp"
 #include "solvers/arithmetic.hpp"
 #include "solvers/tensor_cores/family.hpp"
 #include "solvers/tensor_cores/inputs.hpp"
@@ -64,6 +65,7 @@ Objection tile_refusal(const Tile& tile) {
 Scheduler::Scheduler(const Contraction& part, const DeviceInfo& device)
     : part_(part),
       device_(device),
+      local_memory_(static_cast<int>(backend::chips::profile_of(device).static_local_memory)),
       inputs_{input_of(part.a), input_of(part.b)},
       tile_depth_(tensor_cores::tile_depth(part, Tile::depth_bytes)),
       c_vector_(tensor_cores::output_vector(part.c)),
@@ -79,7 +81,7 @@ Schedule Scheduler::schedule(const Tile& tile, bool tma, const Slicing& slicing)
     const double rounds = std::ceil(schedule.jobs / device_.compute_units / tile.residents);
     schedule.groups = std::ceil(schedule.jobs / rounds);
 
-    const int room = static_cast<int>(static_local_memory_limit(device_)) / tile.residents - alignment_and_barriers -
+    const int room = local_memory_ / tile.residents - alignment_and_barriers -
                      tile.consumers() * schedule.buffers * tile.chunk() * line_bytes;
     schedule.stages = std::min(
         most_stages, room / tensor_cores::stage_bytes(tile.m, tile.n, inputs_[1].is_along_depth, Tile::depth_bytes));

@@ -69,6 +69,7 @@ private:
 
     const Contraction& part_;
     const DeviceInfo& device_;
+    int local_memory_;
     std::array<Input, 2> inputs_;
     std::int64_t tile_depth_, c_vector_;
     bool c_is_mappable_;

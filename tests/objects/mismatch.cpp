@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "api/devices.hpp"
+#include "backend/chips/profile.hpp"
 #include "backend/text.hpp"
 #include "lockstep/lockstep.hpp"
 #include "support.hpp"
@@ -155,8 +156,8 @@ TEST_CASE("hand-written PTX runs under the same table on NVIDIA, and is the wron
     MESSAGE("running PTX on ", device().id);
     check_table(code_of("reverse.ptx"));
     CHECK(refusal_of(edited_ptx("tile[64]", "tile[1000000]"), "reverse") ==
-          concat("abi_mismatch: kernel 'reverse': expected at most ", static_local_memory_limit(device()),
-                 " bytes of local memory, given 4000000"));
+          concat("abi_mismatch: kernel 'reverse': expected at most ",
+                 backend::chips::profile_of(device()).static_local_memory, " bytes of local memory, given 4000000"));
 }
 
 TEST_CASE("mismatches with local memory that the launch sizes") {

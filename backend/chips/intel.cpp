@@ -1,0 +1,22 @@
+#include "backend/chips/makers.hpp"
+
+namespace lockstep::backend::chips {
+
+std::optional<Profile> intel_profile(const Identity& identity) {
+    if (!identity.mentions("intel")) return std::nullopt;
+    // Intel's driver counts EUs, of which a sub-slice has 16 from Gen12 on. Mesa counts sub-slices.
+    constexpr int eus = 16, threads_in_eu = 7, registers_of_thread = 128, lanes_of_eu = 8;
+    const int units = identity.device.compute_units;
+    return Profile{.name = "Intel",
+                   .maker = Maker::intel,
+                   .cores = identity.compiler == Compiler::mesa ? units : (units + eus - 1) / eus,
+                   .lanes = eus * lanes_of_eu,
+                   .wave_size = lanes_of_eu,
+                   .register_file = eus * threads_in_eu * registers_of_thread * lanes_of_eu,
+                   .registers = registers_of_thread,
+                   .multiply_add = MultiplyAdd::fma,
+                   .tiles = medium_tiles(),
+                   .watchdog_cycles = 6e8};  // i915 resets an engine that does not yield in 640 ms.
+}
+
+}  // namespace lockstep::backend::chips

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <span>
+#include <string_view>
+
+#include "backend/device_info.hpp"
+
+// What each kind of chip has and what its driver dislikes. Only this folder knows a chip or a driver by its name.
+namespace lockstep::backend::chips {
+
+enum class Maker { other, amd, arm, intel, nvidia };
+
+enum class Compiler { makers, mesa };
+
+/// How f32 kernels write a * b + c.
+enum class MultiplyAdd {
+    fma,    ///< Rounded once.
+    mad,    ///< Whichever the chip does at full rate, where `fma` may be a long routine.
+    v_mac,  ///< That instruction by name, which gives OpenCL and HIP the same bits.
+};
+
+/// The main loop of kernels/tiled/contract.cl.
+enum class MainLoop {
+    pipelined,  ///< Loads stay in flight across the barrier, and each step reads the next one's fragments.
+    staged,     ///< For compilers that wait for every load at a barrier, and have few registers to spare.
+};
+
+/// Each level includes those before it.
+enum class MatrixUnits { none, mma, wgmma };
+
+/// A group computes m x n sums, k steps of depth at a time; each work-item holds item_m x item_n of them.
+struct Tile {
+    int m, n, k, item_m, item_n;
+
+    [[nodiscard]] int threads() const { return m / item_m * (n / item_n); }
+};
+
+struct RatedTile {
+    Tile tile;
+    double efficiency;  ///< The share of the multiply-add rate that its main loop reaches on a full device.
+};
+
+/// The defaults are cautious ones, for a GPU that is not known.
+struct Profile {
+    std::string_view name = "generic";
+    Maker maker = Maker::other;
+    Compiler compiler = Compiler::makers;
+    bool is_software = false;  ///< A GPU that the CPU emulates, whatever kind it reports.
+    bool is_simt = true;       ///< Whether work-items are the lanes of a wave. If not, a core runs them in turn.
+
+    int cores = 1;   ///< What a group runs on: SMs, CUs or sub-slices. Drivers differ in what they count.
+    int lanes = 32;  ///< The f32 multiply-adds that a core starts in each cycle.
+    int wave_size = 16;
+    int register_file = 32768;            ///< A core's 32-bit registers.
+    int registers = 64;                   ///< The most that a work-item can use before it spills.
+    std::size_t static_local_memory = 0;  ///< What a group may declare, which can be more than the driver reports.
+
+    MultiplyAdd multiply_add = MultiplyAdd::mad;
+    MainLoop main_loop = MainLoop::staged;
+    std::span<const RatedTile> tiles{};
+    MatrixUnits matrix_units = MatrixUnits::none;
+    bool runs_gfx803_assembly = false;
+
+    /// The shortest time after which a system may end a launch, in cycles at the chip's lowest full clock.
+    double watchdog_cycles = 5e8;
+    /// The rounds of all its loops after which the driver silently ends a work-item's loops.
+    std::int64_t loop_limit = std::numeric_limits<std::int64_t>::max();
+};
+
+/// It compares names, so keep it out of loops.
+Profile profile_of(const DeviceInfo& device);
+
+}  // namespace lockstep::backend::chips
