@@ -1,8 +1,11 @@
 #define DOCTEST_CONFIG_IMPLEMENT
 #include <doctest/doctest.h>
 
+#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+
+#include "skips.hpp"
 
 // Tests neither read nor change the user's store. Most judge results themselves, so they also do without first-use
 // checks and stored kernels, which cost compiles.
@@ -16,5 +19,7 @@ int main(int count, char** words) {
 
     const int status = doctest::Context(count, words).run();
     std::filesystem::remove_all(cache, ignored);
-    return status;
+    if (lockstep::test::filters_matched()) return status;
+    std::puts("No test case matches the filters.");
+    return EXIT_FAILURE;
 }

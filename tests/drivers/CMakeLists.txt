@@ -1,18 +1,17 @@
 lockstep_add_test(hidden_gfx803 SOURCES hidden_test.cpp LIBRARIES lockstep_core LABELS host)
 
 if(NOT LOCKSTEP_SIM_CLANG OR NOT LOCKSTEP_BITCODE)
-    message(WARNING "Without clang and rocm-device-libs, the tests on the simulated gfx803 will not run")
+    lockstep_skip(gfx803 "clang and rocm-device-libs")
     return()
 endif()
 find_package(OpenCL REQUIRED)
 
-# add_simulated_test(NAME DEVICE PROGRAM [ARGUMENT...]) runs a program of this build under lockstep-sim.
+# add_simulated_test(NAME DEVICE PROGRAM [ARGUMENT...] [OPTION...]) runs a program of this build under lockstep-sim.
+# The options are lockstep_register's.
 function(add_simulated_test name device program)
-    add_test(NAME gfx803_${name} COMMAND lockstep-sim $<TARGET_FILE:${program}> ${ARGN})
-    set(environment LOCKSTEP_DEVICE=${device} LOCKSTEP_TEST_SCALE=0.1
-        LOCKSTEP_PROVE=0 LOCKSTEP_CACHE_LIMIT=0 LOCKSTEP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
-    set_tests_properties(gfx803_${name} PROPERTIES
-        LABELS gfx803 ENVIRONMENT "${environment}" FAIL_REGULAR_EXPRESSION "assertions: +0 ")
+    lockstep_register(gfx803_${name} COMMAND lockstep-sim $<TARGET_FILE:${program}> ${ARGN} LABELS gfx803
+        ENVIRONMENT LOCKSTEP_DEVICE=${device} LOCKSTEP_TEST_SCALE=0.1
+            LOCKSTEP_PROVE=0 LOCKSTEP_CACHE_LIMIT=0 LOCKSTEP_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/cache)
 endfunction()
 
 add_executable(test_drivers opencl_support.cpp opencl_test.cpp)
@@ -34,13 +33,15 @@ if(TARGET lockstep-hip-amd)
     target_include_directories(test_drivers SYSTEM PRIVATE ${HIP_INCLUDE_DIR})
     target_link_libraries(test_drivers PRIVATE ${HIP_AMD_LIBRARY})
     # It judges each output against the reference too.
-    add_simulated_test(parity ocl:0 lockstep_command parity ${small} --exact --device ocl:0 --device hip:0)
-    set_tests_properties(gfx803_parity PROPERTIES COST 90)
+    add_simulated_test(parity ocl:0 lockstep_command parity ${small} --exact --device ocl:0 --device hip:0
+        COST 90 EXTRA LABELS ci)
+    add_simulated_test(hip_solvers hip:0 test_solvers --test-case=random* COST 50 EXTRA LABELS slow)
+else()
+    lockstep_skip(gfx803_hip "HIP for AMD")
 endif()
 
 foreach(backend IN LISTS backends)
     add_simulated_test(${backend}_conformance ${backend}:0 test_conformance)
     add_simulated_test(${backend}_mismatch ${backend}:0 test_mismatch)
-    add_simulated_test(${backend}_solvers ${backend}:0 test_solvers --test-case=random*)
-    set_tests_properties(gfx803_${backend}_solvers PROPERTIES COST 50)
 endforeach()
+add_simulated_test(ocl_solvers ocl:0 test_solvers --test-case=random* COST 50)

@@ -8,6 +8,7 @@
 #include "lockstep/lockstep.hpp"
 #include "opencl_support.hpp"
 #include "tests/failure.hpp"
+#include "tests/skips.hpp"
 
 using namespace lockstep;
 using namespace lockstep::test;
@@ -169,10 +170,7 @@ TEST_CASE_FIXTURE(Hip, "HIP: streams wait for each other's events, and kernels r
 
 TEST_CASE_FIXTURE(Hip, "HIP: Debian's build of rocRAND gives Philox's published answer") {
     void* rocrand = dlopen("librocrand.so.1", RTLD_NOW);
-    if (rocrand == nullptr) {
-        MESSAGE("skipped: ", std::string(dlerror()));
-        return;
-    }
+    if (lockstep::test::skips_unless(rocrand != nullptr, "librocrand")) return;
     const auto call = [&]<class... Arguments>(const char* name, Arguments... arguments) {
         REQUIRE(reinterpret_cast<int (*)(Arguments...)>(dlsym(rocrand, name))(arguments...) == 0);
     };

@@ -3,6 +3,7 @@
 
 #include <sstream>
 
+#include "tests/skips.hpp"
 #include "tests/tools/sandbox.hpp"
 
 using namespace lockstep::test;
@@ -12,7 +13,8 @@ namespace {
 constexpr bool has_hip = LOCKSTEP_HAS_HIP;
 
 std::vector<std::string> backends() {
-    return has_hip ? std::vector<std::string>{"ocl:0", "hip:0"} : std::vector<std::string>{"ocl:0"};
+    if (skips_unless(has_hip, "HIP")) return {"ocl:0"};
+    return {"ocl:0", "hip:0"};
 }
 
 std::vector<double> losses_in(const std::string& text) {
@@ -54,10 +56,7 @@ TEST_CASE_FIXTURE(Sandbox, "the simulated card is the only device, and says that
 }
 
 TEST_CASE_FIXTURE(Sandbox, "clinfo has an answer to all that it asks") {
-    if (run("command -v clinfo").exit_code != 0) {
-        MESSAGE("skipped: it needs clinfo");
-        return;
-    }
+    if (skips_unless(run("command -v clinfo").exit_code == 0, "clinfo")) return;
     for (const std::string option : {"", "--mesa"}) {
         const Output output = run("lockstep-sim " + option + " clinfo");
         CHECK(output.exit_code == 0);
@@ -68,7 +67,7 @@ TEST_CASE_FIXTURE(Sandbox, "clinfo has an answer to all that it asks") {
 
 TEST_CASE_FIXTURE(Sandbox, "a fault is printed and fails the run, though the program hides it and ends well") {
     for (const std::string backend : {"OpenCL", "HIP"}) {
-        if (backend == "HIP" && !has_hip) continue;
+        if (backend == "HIP" && skips_unless(has_hip, "HIP")) continue;
         const Output output =
             run("lockstep-sim sh -c 'test_drivers --no-skip -tc=\"planted in " + backend + "*\" 2>/dev/null; exit 0'");
         INFO(output.out, output.err);
@@ -108,11 +107,8 @@ TEST_CASE_FIXTURE(Sandbox, "a fault that ends the queue of a check leaves the ca
     CHECK(has(within("3000").err, "solver plain.gemm is set aside"));
 }
 
-TEST_CASE_FIXTURE(Sandbox, "a single-source HIP program runs" * doctest::skip(!has_hip)) {
-    if (run("command -v clang++-19").exit_code != 0) {
-        MESSAGE("skipped: it needs clang-19");
-        return;
-    }
+TEST_CASE_FIXTURE(Sandbox, "a single-source HIP program runs" * only_if(has_hip, "HIP")) {
+    if (skips_unless(run("command -v clang++-19").exit_code == 0, "clang-19")) return;
     const Output output =
         run("clang++-19 -O1 -w --offload-arch=gfx803 -nogpuinc -nogpulib -no-hip-rt -fhip-new-launch-api "
             "-B/usr/lib/llvm-19/bin "

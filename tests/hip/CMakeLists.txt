@@ -1,7 +1,7 @@
 find_program(LOCKSTEP_CLANG_19 clang-19)
 
 add_library(lockstep_hip_support OBJECT support.cpp)
-target_link_libraries(lockstep_hip_support PUBLIC doctest::doctest lockstep_core)
+target_link_libraries(lockstep_hip_support PUBLIC lockstep_test_main lockstep_core)
 target_compile_definitions(lockstep_hip_support PUBLIC LOCKSTEP_CLANG="${LOCKSTEP_CLANG_19}")
 set(libraries lockstep_hip_support lockstep_core)
 
@@ -14,4 +14,6 @@ if(TARGET lockstep-hip-amd)
         __HIP_PLATFORM_AMD__ LOCKSTEP_HIPRTC="${HIPRTC_AMD_LIBRARY}")
     target_include_directories(test_hip_handle SYSTEM PRIVATE ${HIP_INCLUDE_DIR})
     set_target_properties(test_hip_handle PROPERTIES ENABLE_EXPORTS ON)  # So that the module finds the fake first.
+else()
+    lockstep_skip(hip_handle "HIP for AMD")
 endif()

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
 #include <fstream>
 
@@ -16,11 +15,6 @@ namespace {
 
 constexpr std::chrono::minutes patience{5};
 
-doctest::skip skip_without(std::string_view what, bool is_there) {
-    if (!is_there) std::puts(concat("skipping a test case that needs ", what).c_str());
-    return {!is_there};
-}
-
 // A build may have been carried to a machine that lacks the libraries of one platform.
 bool starts(const std::string& compiler) {
     return !compiler.empty() &&
@@ -30,16 +24,16 @@ bool starts(const std::string& compiler) {
 
 }  // namespace
 
-doctest::skip needs_compiler(std::string_view file) {
-    return skip_without(file, starts(backend::installed_file(file)));
-}
+Requirement needs_compiler(std::string_view file) { return only_if(starts(backend::installed_file(file)), file); }
 
-doctest::skip needs_program(const char* path) { return skip_without(path, access(path, X_OK) == 0); }
+Requirement needs_program(const char* path) { return only_if(access(path, X_OK) == 0, path); }
 
 std::vector<std::string> hiprtc_targets() {
     std::vector<std::string> targets;
-    if (!needs_compiler("lockstep-hiprtc-nvidia").data) targets.emplace_back("sm_90");
-    if (!needs_compiler("lockstep-hiprtc-amd").data) targets.emplace_back("gfx908");
+    for (const auto& [file, target] :
+         {std::pair{"lockstep-hiprtc-nvidia", "sm_90"}, {"lockstep-hiprtc-amd", "gfx908"}}) {
+        if (!skips_unless(needs_compiler(file).is_met, file)) targets.emplace_back(target);
+    }
     return targets;
 }
 

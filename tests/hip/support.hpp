@@ -7,14 +7,15 @@
 #include <vector>
 
 #include "backend/signature.hpp"
+#include "tests/skips.hpp"
 
 namespace lockstep::test {
 
-// These skip a test case, and say so, if it lacks one of the backend's compiler programs or a tool.
-doctest::skip needs_compiler(std::string_view file);
-doctest::skip needs_program(const char* path);
+// These skip a test case if it lacks one of the backend's compiler programs or a tool.
+Requirement needs_compiler(std::string_view file);
+Requirement needs_program(const char* path);
 
-/// One target for each platform whose hiprtc is here.
+/// One target for each platform whose hiprtc is here. Each other one is a skip.
 std::vector<std::string> hiprtc_targets();
 
 /// What a compiler makes of `source`.

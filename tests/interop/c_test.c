@@ -21,7 +21,10 @@ static void expect(int holds, const char* what, int line) {
 
 /* Programs that were built long ago depend on these. */
 static void test_layouts(void) {
-    if (sizeof(void*) != 8) return;
+    if (sizeof(void*) != 8) {
+        puts("skipped: the layouts of the structs: needs 64-bit pointers");
+        return;
+    }
     EXPECT(offsetof(lockstep_device, memory) == 560);
     EXPECT(offsetof(lockstep_gemm_problem, activation_high) == 216);
     EXPECT(offsetof(lockstep_convolution_problem, activation_high) == 296);

@@ -6,6 +6,7 @@
 
 #include "support.hpp"
 #include "tests/failure.hpp"
+#include "tests/skips.hpp"
 
 using namespace lockstep;
 using namespace lockstep::test;
@@ -80,7 +81,7 @@ TEST_CASE_FIXTURE(Program, "a convolution flips its filter, and its event is tha
 }
 
 TEST_CASE_FIXTURE(Program, "a call that Lockstep refuses finds the real CLBlast, although it is not linked") {
-    if (dlopen("libclblast.so.1", RTLD_LAZY | RTLD_LOCAL) == nullptr) return;
+    if (skips_unless(dlopen("libclblast.so.1", RTLD_LAZY | RTLD_LOCAL) != nullptr, "CLBlast")) return;
     cl_command_queue none = nullptr;
     CHECK(CLBlastSgemm(columns, no, no, 1, 1, 1, 1, nullptr, 0, 1, nullptr, 0, 1, 0, nullptr, 0, 1, &none, nullptr) ==
           CLBlastInvalidCommandQueue);

@@ -8,6 +8,7 @@
 #include "lockstep/hip.hpp"
 #include "support.hpp"
 #include "tests/failure.hpp"
+#include "tests/skips.hpp"
 
 using namespace lockstep;
 using namespace lockstep::test;
@@ -215,10 +216,7 @@ TEST_CASE_FIXTURE(Factors, "Boost.Compute's vectors go in, and a handle's own bu
 
 TEST_CASE_FIXTURE(Factors, "the queue may be of any device of its context") {
     const std::vector<compute::device> devices = device.platform().devices();
-    if (devices.size() < 2) {
-        MESSAGE("skipped: the platform has one device");
-        return;
-    }
+    if (skips_unless(devices.size() >= 2, "a platform of two devices")) return;
     const Setting stored("LOCKSTEP_CACHE_LIMIT", "100000000");
     context = compute::context(devices);
     queue = compute::command_queue(context, devices[1]);

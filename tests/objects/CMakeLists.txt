@@ -2,7 +2,7 @@ add_subdirectory(fixtures)
 
 add_library(lockstep_objects_support OBJECT support.cpp)
 target_include_directories(lockstep_objects_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(lockstep_objects_support PUBLIC doctest::doctest lockstep_backend)
+target_link_libraries(lockstep_objects_support PUBLIC lockstep_test_main lockstep_backend)
 add_dependencies(lockstep_objects_support lockstep_fixtures)
 
 find_program(LOCKSTEP_READELF NAMES llvm-readelf-19 llvm-readelf)

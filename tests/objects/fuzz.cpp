@@ -45,7 +45,7 @@ TEST_CASE("damaged files give a result or an Error") {
     int accepted = 0, refused = 0;
     for (const char* name :
          {"reverse.ptx", "clang.ptx", "nvcc.ptx", "plain.co", "v2.co", "v3.co", "v5.co", "scale.hipfb"}) {
-        if (!std::filesystem::exists(fixture_path(name))) continue;
+        if (const Requirement file = needs({name}); skips_unless(file.is_met, file.what)) continue;
         const std::string original = fixture(name);
         std::mt19937 random(1);
         for (int round = 0; round < 400; ++round) {

@@ -151,9 +151,8 @@ TEST_CASE("hand-written PTX runs under the same table on NVIDIA, and is the wron
     if (!is_nvidia()) {
         CHECK(refusal_of(code_of("reverse.ptx"), "reverse") ==
               "abi_mismatch: reverse.ptx: it is for sm_50" + but_the_device());
-        return;
     }
-    MESSAGE("running PTX on ", device().id);
+    if (skips_unless(is_nvidia(), "an NVIDIA GPU")) return;
     check_table(code_of("reverse.ptx"));
     CHECK(refusal_of(edited_ptx("tile[64]", "tile[1000000]"), "reverse") ==
           concat("abi_mismatch: kernel 'reverse': expected at most ",

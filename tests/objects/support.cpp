@@ -1,6 +1,5 @@
 #include "support.hpp"
 
-#include <cstdio>
 #include <filesystem>
 #include <fstream>
 
@@ -8,15 +7,6 @@
 #include "backend/text.hpp"
 
 namespace lockstep::test {
-namespace {
-
-bool lacks(const std::string& path) {
-    const bool missing = !std::filesystem::exists(path);
-    if (missing) std::printf("skipping a test that needs %s\n", path.c_str());
-    return missing;
-}
-
-}  // namespace
 
 std::string fixture_path(std::string_view name) {
     return std::filesystem::read_symlink("/proc/self/exe").parent_path() / "fixtures" / name;
@@ -30,20 +20,26 @@ std::string contents_of(const std::string& path) {
     return concat(file.rdbuf());
 }
 
-doctest::skip needs_files(std::initializer_list<std::string> paths) { return {std::ranges::any_of(paths, lacks)}; }
-
-doctest::skip needs(std::initializer_list<std::string_view> fixtures) {
-    return {std::ranges::any_of(fixtures, [](std::string_view name) { return lacks(fixture_path(name)); })};
+Requirement needs_files(std::initializer_list<std::string> paths) {
+    for (const std::string& path : paths) {
+        if (!std::filesystem::exists(path)) return only_if(false, path);
+    }
+    return only_if(true, "");
 }
 
-doctest::skip needs_assembler() {
+Requirement needs(std::initializer_list<std::string_view> fixtures) {
+    for (const std::string_view name : fixtures) {
+        if (!std::filesystem::exists(fixture_path(name))) return only_if(false, concat("a compiler for ", name));
+    }
+    return only_if(true, "");
+}
+
+Requirement needs_assembler() {
     // Where the build could assemble, only the absence of clang is a reason to skip.
-    static const bool missing =
-        lacks(fixture_path("plain.co")) || error_of([] {
-                                               backend::objects::assemble("empty.s", "", "gfx803");
-                                           }).starts_with("unsupported: assembling needs");
-    if (missing) std::puts("skipping a test that needs clang and lld");
-    return {missing};
+    const auto assemble = [] { backend::objects::assemble("empty.s", "", "gfx803"); };
+    static const bool is_there =
+        needs({"plain.co"}).is_met && !error_of(assemble).starts_with("unsupported: assembling needs");
+    return only_if(is_there, "clang and lld");
 }
 
 std::string edited(std::string text, std::string_view from, std::string_view to) {

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "lockstep/error.hpp"
+#include "tests/skips.hpp"
 
 namespace lockstep::test {
 
@@ -15,11 +16,11 @@ std::string fixture_path(std::string_view name);
 std::string fixture(std::string_view name);
 std::string contents_of(const std::string& path);
 
-/// For a test case that needs files or fixtures: skips it, and says so, if one is missing.
-doctest::skip needs_files(std::initializer_list<std::string> paths);
-doctest::skip needs(std::initializer_list<std::string_view> fixtures);
+/// For a test case that needs files or fixtures: skips it if one is missing.
+Requirement needs_files(std::initializer_list<std::string> paths);
+Requirement needs(std::initializer_list<std::string_view> fixtures);
 /// Skips unless the machine that runs the test can assemble.
-doctest::skip needs_assembler();
+Requirement needs_assembler();
 
 /// `text` with its one `from` changed.
 std::string edited(std::string text, std::string_view from, std::string_view to);

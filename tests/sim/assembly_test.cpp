@@ -24,7 +24,7 @@ constexpr std::array<std::array<int, 2>, 7> tiles{
     {{128, 128}, {128, 64}, {64, 128}, {64, 64}, {128, 32}, {32, 128}, {32, 32}}};
 
 std::string folder() { return backend::installed_file("lockstep-gfx803"); }
-doctest::skip needs_kernels() { return needs_program(folder().empty() ? "lockstep-gfx803" : LOCKSTEP_CLANG); }
+Requirement needs_kernels() { return needs_program(folder().empty() ? "lockstep-gfx803" : LOCKSTEP_CLANG); }
 
 std::string config_of(const std::array<int, 2>& tile, std::int64_t slices) {
     return concat("tile_m=", tile[0], ",tile_n=", tile[1], ",slices=", slices);

@@ -67,7 +67,7 @@ std::string assembled(const std::string& source) {
 }  // namespace
 
 TEST_CASE("the decoder agrees with llvm-objdump on all of rocRAND" *
-          doctest::skip(!std::ifstream(LOCKSTEP_ROCRAND) || needs_program(LOCKSTEP_OBJDUMP).data)) {
+          only_if(std::ifstream(LOCKSTEP_ROCRAND).is_open(), "librocrand") * needs_program(LOCKSTEP_OBJDUMP)) {
     const std::string library = concat(std::ifstream(LOCKSTEP_ROCRAND, std::ios::binary).rdbuf());
     std::size_t count = 0;
     for (const auto& image : backend::objects::read_images("librocrand", library)) {

@@ -27,7 +27,7 @@ std::string compile_opencl(std::string_view source, int version, const std::map<
     return output_of(command, source);
 }
 
-doctest::skip needs_opencl_compiler() {
+Requirement needs_opencl_compiler() {
     return needs_program(access(LOCKSTEP_BITCODE, X_OK) == 0 ? LOCKSTEP_CLANG_15 : LOCKSTEP_BITCODE);
 }
 

@@ -13,7 +13,7 @@ namespace lockstep::test {
 std::string compile_opencl(std::string_view source, int version = 4,
                            const std::map<std::string, std::string>& defines = {},
                            const std::vector<std::string>& options = {});
-doctest::skip needs_opencl_compiler();
+Requirement needs_opencl_compiler();
 
 sim::Address upload(sim::Device& device, std::span<const std::byte> bytes);
 

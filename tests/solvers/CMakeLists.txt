@@ -3,25 +3,33 @@ target_include_directories(lockstep_random_problems PUBLIC ${CMAKE_CURRENT_SOURC
 target_link_libraries(lockstep_random_problems PUBLIC lockstep_verify)
 
 add_library(lockstep_test_solvers STATIC support.cpp)
-target_link_libraries(lockstep_test_solvers PUBLIC lockstep_random_problems lockstep doctest::doctest)
+target_link_libraries(lockstep_test_solvers PUBLIC lockstep_random_problems lockstep lockstep_test_main)
 
 # Nearly all of their time goes to compiling kernels, on one core. So each suite is a test, the longest first.
 add_executable(test_solvers cases_test.cpp cpu_test.cpp random_test.cpp shapes_test.cpp surface_test.cpp
     tensor_cores_test.cpp workspace_test.cpp)
 target_link_libraries(test_solvers PRIVATE lockstep_test_main lockstep_test_solvers)
-set(cost 100)
-foreach(suite large_cases gemm cpu shapes cases convolution configs surface tensor)
-    add_test(NAME solvers_${suite} COMMAND test_solvers --test-suite=${suite})
-    set_tests_properties(solvers_${suite} PROPERTIES COST ${cost} FAIL_REGULAR_EXPRESSION "assertions: +0 ")
+set(suites gemm cpu shapes cases convolution configs surface tensor tensor_cores)
+set(slow_suites large_cases)
+set(cost 90)
+foreach(suite IN LISTS suites)
+    lockstep_register(solvers_${suite} COMMAND test_solvers --test-suite=${suite} COST ${cost})
     math(EXPR cost "${cost} - 10")
+endforeach()
+foreach(suite IN LISTS slow_suites)
+    lockstep_register(solvers_${suite} COMMAND test_solvers --test-suite=${suite} COST 100 EXTRA LABELS slow)
 endforeach()
 set_tests_properties(solvers_cases solvers_convolution solvers_gemm solvers_surface
     PROPERTIES ENVIRONMENT LOCKSTEP_TEST_QUICK_BUILDS=1)
 
+# It fails, and names them, if there are cases in none of those suites.
+string(JOIN , registered ${suites} ${slow_suites})
+add_test(NAME solvers_all_registered COMMAND test_solvers --list-test-cases --test-suite-exclude=${registered})
+set_tests_properties(solvers_all_registered PROPERTIES PASS_REGULAR_EXPRESSION "passing the current filters: 0\n")
+
 # On PoCL, the CPU kernels as a compiler other than Clang sees them.
-add_test(NAME solvers_cpu_plain_opencl_c COMMAND test_solvers --test-suite=cpu --test-case=convolutions*)
-set_tests_properties(solvers_cpu_plain_opencl_c PROPERTIES FAIL_REGULAR_EXPRESSION "assertions: +0 "
-    ENVIRONMENT "POCL_EXTRA_BUILD_FLAGS=-DPLAIN_OPENCL_C;LOCKSTEP_TEST_SCALE=0.15")
+lockstep_register(solvers_cpu_plain_opencl_c COMMAND test_solvers --test-suite=cpu --test-case=convolutions*
+    ENVIRONMENT POCL_EXTRA_BUILD_FLAGS=-DPLAIN_OPENCL_C LOCKSTEP_TEST_SCALE=0.15)
 
 lockstep_add_test(features SOURCES probes_test.cpp support_table_test.cpp
     LIBRARIES lockstep_random_problems lockstep_verify lockstep_core LABELS host)
@@ -31,7 +39,7 @@ add_executable(test_oclgrind oclgrind_test.cpp)
 target_link_libraries(test_oclgrind PRIVATE lockstep_test_main lockstep_test_solvers)
 find_program(OCLGRIND_PROGRAM oclgrind)
 if(NOT OCLGRIND_PROGRAM)
-    message(WARNING "Oclgrind is not installed, so its tests will not run")
+    lockstep_skip(solvers_oclgrind Oclgrind)
     return()
 endif()
 

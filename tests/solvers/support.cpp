@@ -84,6 +84,8 @@ Handle& handle() {
     return *shared;
 }
 
+bool is_cpu() { return handle().device().kind == DeviceKind::cpu; }
+
 int scaled(int count) {
     const char* scale = std::getenv("LOCKSTEP_TEST_SCALE");
     return std::max(1, static_cast<int>(count * (scale != nullptr ? std::stod(scale) : 1)));
@@ -155,7 +157,7 @@ std::vector<Options> ways_to_run(const Problem& problem, const Pick& pick) {
 }
 
 void check_every_solver(const Problem& problem, const Pick& pick, const verify::Placement& placement) {
-    if (!device_can_run(problem)) return;
+    if (skips_unless(device_can_run(problem), "f64")) return;
     const std::vector<Options> ways = ways_to_run(problem, pick);
     check_on(Data::integers, problem, ways, placement);
     check_on(Data::reals, problem, ways, placement);

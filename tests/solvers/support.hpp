@@ -6,12 +6,14 @@
 #include <vector>
 
 #include "lockstep/lockstep.hpp"
+#include "tests/skips.hpp"
 #include "verify/rig.hpp"
 
 namespace lockstep::test {
 
 /// On the device that LOCKSTEP_DEVICE names, else the default one.
 Handle& handle();
+bool is_cpu();
 
 /// `count` times LOCKSTEP_TEST_SCALE, which is 1 by default.
 int scaled(int count);

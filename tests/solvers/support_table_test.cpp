@@ -8,6 +8,7 @@
 
 #include "backend/text.hpp"
 #include "solvers/solvers.hpp"
+#include "tests/skips.hpp"
 
 namespace lockstep::solvers {
 namespace {
@@ -108,10 +109,7 @@ TEST_CASE("the support table has a row for every feature") {
 }
 
 TEST_CASE("docs/support.md is current") {
-    if (!family_takes("asm", rows().front())) {
-        MESSAGE("skipped: the assembly kernels were not built");
-        return;
-    }
+    if (test::skips_unless(family_takes("asm", rows().front()), "the assembly kernels")) return;
     const std::string page = concat(std::ifstream(SUPPORT_PAGE).rdbuf()), expected = '\n' + table() + '\n';
     INFO("its table should be\n", expected);
     CHECK(page.find(expected) != std::string::npos);

@@ -162,9 +162,9 @@ TEST_CASE("elements that lie more than 2^31 apart are found") {
     try {
         x = handle().allocate(apart + pixels);
     } catch (const Error& error) {
-        MESSAGE("skipped: ", std::string(error.what()));
-        return;
+        if (error.kind() != ErrorKind::unsupported) throw;
     }
+    if (skips_unless(x.size() > 0, "a buffer of over 2 GiB")) return;
     const Buffer w = handle().allocate(2), y = handle().allocate(4 * (pixels + 2));
     const std::vector<std::int8_t> near(pixels, 3), far(pixels, -5), weights{1, 100};
     handle().write(x, near.data(), pixels);

@@ -17,16 +17,15 @@ bool has_tensor_cores_for(const Problem& problem) {
     return std::ranges::any_of(handle().explain(problem).candidates, uses_tensor_cores);
 }
 
-bool has_tensor_cores() {
-    if (has_tensor_cores_for(Gemm{.m = 8, .n = 8, .k = 8, .type = DataType::f16})) return true;
-    MESSAGE("skipped: it needs an NVIDIA GPU of sm_80 or later");
-    return false;
+bool skips_without_tensor_cores() {
+    const Gemm gemm{.m = 8, .n = 8, .k = 8, .type = DataType::f16};
+    return skips_unless(has_tensor_cores_for(gemm), "an NVIDIA GPU of sm_80 or later");
 }
 
 /// Each family with another config.
 template <class Make>
 void check_families(int families, Make family_of) {
-    if (!has_tensor_cores()) return;
+    if (skips_without_tensor_cores()) return;
     for (const int number : numbers_below(families)) {
         Family family = family_of(number);
         if (std::ranges::any_of(family.placement.offsets, [](std::int64_t offset) { return offset != 0; })) {
@@ -91,7 +90,7 @@ TEST_CASE("random 16-bit convolutions with every feature") {
 }
 
 TEST_CASE("a small factor that stays in local memory serves every job") {
-    if (!has_tensor_cores()) return;
+    if (skips_without_tensor_cores()) return;
     const auto both_loaders = [](const Explanation::Candidate& candidate) -> std::vector<std::string> {
         if (!candidate.applies || candidate.solver != "hopper.gemm") return {};
         const std::string tile = "tile_m=64,tile_n=64,buffers=2,residents=1,slices=1";
@@ -101,12 +100,13 @@ TEST_CASE("a small factor that stays in local memory serves every job") {
     for (const Gemm& gemm : {Gemm{.m = 24, .n = 40001, .k = 16, .type = type, .trans_a = Transpose::yes},
                              Gemm{.m = 40, .n = 40001, .k = 136, .type = type, .beta = 1},
                              Gemm{.m = 3000, .n = 24, .k = 264, .type = type, .batch = 13, .stride_b = 0}}) {
-        if (handle().explain(gemm).solver == "hopper.gemm") check_every_solver(gemm, both_loaders);
+        if (skips_unless(handle().explain(gemm).solver == "hopper.gemm", "an NVIDIA GPU of sm_90")) continue;
+        check_every_solver(gemm, both_loaders);
     }
 }
 
 TEST_CASE("TF32 rounds each factor to the nearest, and only when it is allowed") {
-    if (!has_tensor_cores()) return;
+    if (skips_without_tensor_cores()) return;
     Gemm gemm{.m = 2, .n = 1, .k = 4, .trans_a = Transpose::yes};
     CHECK_FALSE(has_tensor_cores_for(gemm));
     gemm.allow_tf32 = true;

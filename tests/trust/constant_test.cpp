@@ -5,6 +5,7 @@
 #include "planted.hpp"
 #include "solvers/solvers.hpp"
 #include "tests/failure.hpp"
+#include "tests/skips.hpp"
 
 using namespace lockstep;
 using namespace lockstep::test;
@@ -50,7 +51,7 @@ bool is_cpu() { return Handle().device().kind == DeviceKind::cpu; }
 }  // namespace
 
 TEST_CASE("a constant operand is packed once for each place and each write") {
-    if (!is_cpu()) return;
+    if (skips_unless(is_cpu(), "a CPU")) return;
     Layer layer;
     const Buffer first = layer.weights, second = first.slice(matrix_bytes);
     CHECK(layer.call(first) == 2);
@@ -101,7 +102,7 @@ TEST_CASE("a buffer that could change unseen is not taken as constant") {
 }
 
 TEST_CASE("a constant operand is tuned apart, and works under guard") {
-    if (!is_cpu()) return;
+    if (skips_unless(is_cpu(), "a CPU")) return;
     Machine machine;
     machine.settings.guards = true;
     Handle handle = machine.open({solvers::make_cpu_gemm()});

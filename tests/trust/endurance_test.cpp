@@ -8,6 +8,7 @@
 #include "lockstep/lockstep.hpp"
 #include "tests/failure.hpp"
 #include "tests/scratch.hpp"
+#include "tests/skips.hpp"
 #include "verify/rig.hpp"
 
 using namespace lockstep;
@@ -79,7 +80,7 @@ TEST_CASE_FIXTURE(Defaults, "running out of device memory is a clear error, and 
 }
 
 TEST_CASE_FIXTURE(Defaults, "a soak of 100,000 mixed calls on 50 handles holds its memory flat" *
-                                doctest::skip(heap_in_use() == 0)) {
+                                only_if(heap_in_use() > 0, "the heap of glibc")) {
     std::mt19937 random(1);
     std::vector<std::size_t> heap;
     for (int turn = 0; turn < 50; ++turn) {

@@ -5,4 +5,6 @@ set_source_files_properties(reference_test.cpp PROPERTIES COMPILE_OPTIONS -O1)  
 if(TARGET lockstep-bench)
     add_test(NAME bench COMMAND ${CMAKE_COMMAND} -DBENCH=$<TARGET_FILE:lockstep-bench>
         -P ${CMAKE_CURRENT_SOURCE_DIR}/bench_test.cmake)
+else()
+    lockstep_skip(bench -DLOCKSTEP_BENCH=ON)
 endif()
