@@ -1,4 +1,4 @@
-find_package(SQLite3 3.32 REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/SQLite.cmake)
 
 add_library(lockstep_api OBJECT
     aliasing.cpp
@@ -34,7 +34,7 @@ lockstep_expose_folder(lockstep_api)
 target_compile_definitions(lockstep_api PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(lockstep_api
     PUBLIC lockstep_backend lockstep_solvers
-    PRIVATE lockstep_hip lockstep_kernels lockstep_ocl lockstep_verify SQLite::SQLite3)
+    PRIVATE lockstep_hip lockstep_kernels lockstep_ocl lockstep_verify SQLite3::SQLite3)
 
 set(parts lockstep_api lockstep_backend lockstep_hip lockstep_kernels lockstep_ocl lockstep_solvers)
 

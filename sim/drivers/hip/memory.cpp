@@ -142,10 +142,13 @@ hipError_t hipPointerGetAttributes(hipPointerAttribute_t* attributes, const void
         const bool is_host = allocation_around(pointer).place() == Place::host;
         void* same = const_cast<void*>(pointer);
         out(attributes) = {};
-        auto& [type, device, on_card, on_host, is_managed, flags] = *attributes;  // The first has had two names.
-        type = is_host ? hipMemoryTypeHost : hipMemoryTypeDevice;
-        on_card = same;
-        on_host = is_host ? same : nullptr;
+#if HIP_VERSION_MAJOR < 6
+        attributes->memoryType = is_host ? hipMemoryTypeHost : hipMemoryTypeDevice;
+#else
+        attributes->type = is_host ? hipMemoryTypeHost : hipMemoryTypeDevice;
+#endif
+        attributes->devicePointer = same;
+        attributes->hostPointer = is_host ? same : nullptr;
     });
 }
 
