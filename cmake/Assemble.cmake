@@ -1,8 +1,5 @@
 include_guard(GLOBAL)
 
-find_program(LOCKSTEP_CLANG NAMES $ENV{LOCKSTEP_CLANG} clang-19 clang-18 clang-17 clang-16 clang-15 clang
-             DOC "The clang that makes device code at build time")
-
 # Sets RESULT to the start of a command that runs CLANG with the lld that came with it, or to nothing if either is
 # missing. An older lld refuses newer code objects.
 function(lockstep_device_compiler result clang)
@@ -15,6 +12,32 @@ function(lockstep_device_compiler result clang)
         endif()
     endif()
 endfunction()
+
+# Sets RESULT to every clang that has its lld: the plain one, then Debian's numbered ones from the oldest on.
+function(lockstep_list_clangs result)
+    set(found "")
+    set(names clang)
+    foreach(version RANGE 15 30)
+        list(APPEND names clang-${version})
+    endforeach()
+    foreach(name IN LISTS names)
+        unset(lockstep_program)
+        find_program(lockstep_program ${name} NO_CACHE)
+        lockstep_device_compiler(command ${lockstep_program})
+        if(command)
+            list(APPEND found ${lockstep_program})
+        endif()
+    endforeach()
+    set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+function(lockstep_find_clang)
+    lockstep_list_clangs(clangs)
+    list(REVERSE clangs)
+    find_program(LOCKSTEP_CLANG NAMES $ENV{LOCKSTEP_CLANG} ${clangs} $ENV{ROCM_PATH}/llvm/bin/clang /opt/rocm/llvm/bin/clang
+                 DOC "The clang that makes device code at build time")
+endfunction()
+lockstep_find_clang()
 
 # lockstep_assemble(OUTPUT SOURCE TARGET_ID [DEFINES NAME=VALUE...] [INCLUDES FOLDER...] [DEPENDS INCLUDED_FILE...])
 # adds the rule that makes a code object of AMDGPU assembly, as backend/objects/assembler.cpp does at run time.

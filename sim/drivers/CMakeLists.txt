@@ -1,17 +1,9 @@
 include(GNUInstallDirs)
 find_package(OpenCL REQUIRED)
 
-# The device libraries are bitcode, so the clang must be the one that made them: ROCm's own, or Debian 12's.
-set(purpose "Compiles OpenCL C for the simulated gfx803")
-find_program(LOCKSTEP_SIM_CLANG clang PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES llvm/bin NO_DEFAULT_PATH DOC ${purpose})
-find_program(LOCKSTEP_SIM_CLANG NAMES clang-15 clang DOC ${purpose})
-find_path(LOCKSTEP_BITCODE ockl.bc HINTS ENV ROCM_PATH PATHS /opt/rocm /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE}
-    PATH_SUFFIXES amdgcn/bitcode DOC "The folder of AMD's device libraries")
-set(clang ${LOCKSTEP_SIM_CLANG})
-if(LOCKSTEP_SIM_CLANG AND LOCKSTEP_BITCODE)
-    file(REAL_PATH ${LOCKSTEP_SIM_CLANG} clang)
-else()
-    message(WARNING "Without clang and rocm-device-libs, the OpenCL of lockstep-sim will have no compiler")
+include(${PROJECT_SOURCE_DIR}/cmake/DeviceLibraries.cmake)
+if(NOT LOCKSTEP_SIM_CLANG OR NOT LOCKSTEP_BITCODE)
+    message(STATUS "The OpenCL of lockstep-sim will have no compiler: it needs clang, lld and AMD's device libraries")
 endif()
 
 # One file is both drivers. Its name must not start with lib, or ldconfig would offer it to every program as HIP.
@@ -22,7 +14,8 @@ add_library(lockstep_sim_drivers MODULE
 set_target_properties(lockstep_sim_drivers PROPERTIES PREFIX "" OUTPUT_NAME lockstep-sim)
 target_include_directories(lockstep_sim_drivers SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_compile_definitions(lockstep_sim_drivers PRIVATE CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_1_APIS)
-target_compile_definitions(lockstep_sim_drivers PRIVATE LOCKSTEP_SIM_CLANG="${clang}" LOCKSTEP_BITCODE="${LOCKSTEP_BITCODE}")
+target_compile_definitions(lockstep_sim_drivers PRIVATE
+    LOCKSTEP_SIM_CLANG="${LOCKSTEP_SIM_CLANG}" LOCKSTEP_BITCODE="${LOCKSTEP_BITCODE}")
 target_link_libraries(lockstep_sim_drivers PRIVATE lockstep_sim ${CMAKE_DL_LIBS})
 target_link_options(lockstep_sim_drivers PRIVATE LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
 

@@ -2,14 +2,16 @@
 
 #include <unistd.h>
 
+#include <filesystem>
+
 #include "backend/text.hpp"
 
 namespace lockstep::test {
 
 std::string compile_opencl(std::string_view source, int version, const std::map<std::string, std::string>& defines,
                            const std::vector<std::string>& options) {
-    // clang-15 cannot link with a later lld, and -B finds its own.
-    std::vector<std::string> command{LOCKSTEP_CLANG_15,
+    // A clang may not link with another version's lld, and -B finds its own.
+    std::vector<std::string> command{LOCKSTEP_SIM_CLANG,
                                      "-x",
                                      "cl",
                                      "-cl-std=CL1.2",
@@ -18,7 +20,7 @@ std::string compile_opencl(std::string_view source, int version, const std::map<
                                      "-mcpu=gfx803",
                                      "-O3",
                                      "-w",
-                                     "-B/usr/lib/llvm-15/bin",
+                                     concat("-B", std::filesystem::path(LOCKSTEP_SIM_CLANG).parent_path().string()),
                                      "-D__OPENCL_VERSION__=120",
                                      concat("-mcode-object-version=", version),
                                      concat("--rocm-device-lib-path=", LOCKSTEP_BITCODE)};
@@ -28,7 +30,7 @@ std::string compile_opencl(std::string_view source, int version, const std::map<
 }
 
 Requirement needs_opencl_compiler() {
-    return needs_program(access(LOCKSTEP_BITCODE, X_OK) == 0 ? LOCKSTEP_CLANG_15 : LOCKSTEP_BITCODE);
+    return needs_program(access(LOCKSTEP_BITCODE, X_OK) == 0 ? LOCKSTEP_SIM_CLANG : LOCKSTEP_BITCODE);
 }
 
 sim::Address upload(sim::Device& device, std::span<const std::byte> bytes) {
