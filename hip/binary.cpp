@@ -25,7 +25,7 @@ std::string ptx_variable(std::string_view ptx, const std::string& name) {
         std::from_chars(number.begin(), number.end(), byte);
         bytes += static_cast<char>(byte);
     }
-    return bytes + std::string(sizeof(backend::GroupSize), '\0');
+    return bytes + std::string(sizeof(backend::GroupSize) + 2, '\0');  // All of the shortest record may be zeros.
 }
 
 std::string variable(const Image& image, const std::string& name) {
