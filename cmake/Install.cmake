@@ -21,7 +21,8 @@ install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR} RENAME copyright COMPO
 
 # What the library and lockstep-sim look for beside the library.
 lockstep_install(runtime LIBDIR lockstep-clblast lockstep_sim_drivers)
-lockstep_install(hip LIBDIR lockstep-hip-amd lockstep-hiprtc-amd lockstep-comgr lockstep-hip-nvidia lockstep-hiprtc-nvidia)
+lockstep_install(hip LIBDIR lockstep-hip-amd lockstep-hiprtc-amd lockstep-comgr-2 lockstep-comgr-3
+    lockstep-hip-nvidia lockstep-hiprtc-nvidia)
 get_target_property(code_objects lockstep_gfx803 SOURCES)
 list(FILTER code_objects INCLUDE REGEX "\\.co$")
 if(code_objects)

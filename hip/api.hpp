@@ -32,6 +32,7 @@ struct LaunchShape {
 struct Api {
     int version;
 
+    /// Must succeed before any other is called.
     Failure (*count_devices)(int* count);
     Failure (*describe)(int device, DeviceFacts* facts);
 

@@ -11,22 +11,16 @@ namespace {
 
 struct Platform {
     const char *name, *module, *build_needs;
-    const char* stand_in = nullptr;  ///< Loaded before the module, if it was built. See runtime/comgr.cpp.
 };
 
-constexpr Platform platforms[] = {
-    {"AMD", "liblockstep-hip-amd.so", "HIP's headers and libamdhip64", "lockstep-comgr.so"},
-    {"NVIDIA", "liblockstep-hip-nvidia.so", "HIP's headers and the CUDA toolkit"}};
+constexpr Platform platforms[] = {{"AMD", "liblockstep-hip-amd.so", "HIP's headers and libamdhip64"},
+                                  {"NVIDIA", "liblockstep-hip-nvidia.so", "HIP's headers and the CUDA toolkit"}};
 
 const Api& load_module(const Platform& platform) {
     const std::string path = backend::installed_file(platform.module);
     if (path.empty()) {
         fail(ErrorKind::unsupported, platform.module, " is not beside the library. Building it needs ",
              platform.build_needs, '.');
-    }
-    if (const std::string stand_in = platform.stand_in != nullptr ? backend::installed_file(platform.stand_in) : "";
-        !stand_in.empty() && dlopen(stand_in.c_str(), RTLD_LAZY | RTLD_LOCAL) == nullptr) {
-        fail(ErrorKind::unsupported, dlerror());
     }
     void* module = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
     void* entry = module != nullptr ? dlsym(module, "lockstep_hip_api") : nullptr;

@@ -4,18 +4,21 @@
 // This library has comgr's soname, so once it is loaded the runtime gets it instead. It passes each call on to the real
 // comgr in a link namespace with an LLVM of its own. The runtime cannot move there too: a process has room for only one
 // copy of ROCm's driver, which OpenCL and the host program may be using.
-#pragma GCC visibility push(default)
-#include LOCKSTEP_COMGR_HEADER
-#pragma GCC visibility pop
-
 #include <dlfcn.h>
 
+#include <climits>
 #include <clocale>
+#include <cstdint>
+#include <cstdio>
+
+#include "hip/runtime/comgr_functions.hpp"
 
 namespace {
 
+char real_file[PATH_MAX];
+
 void* real_symbol(const char* name) {
-    static void* const library = dlmopen(LM_ID_NEWLM, LOCKSTEP_COMGR_SONAME, RTLD_LAZY | RTLD_LOCAL);
+    static void* const library = dlmopen(LM_ID_NEWLM, real_file, RTLD_LAZY | RTLD_LOCAL);
     return library != nullptr ? dlsym(library, name) : nullptr;
 }
 
@@ -25,21 +28,20 @@ void prepare_thread() {
     if (use_locale != nullptr) use_locale(LC_GLOBAL_LOCALE);  // NOLINT(performance-no-int-to-ptr)
 }
 
-template <const char* Name, class Result, class... Arguments>
-Result forward(Arguments... arguments) {
-    static auto* const real = reinterpret_cast<Result (*)(Arguments...)>(real_symbol(Name));
-    prepare_thread();
-    return real != nullptr ? real(arguments...) : static_cast<Result>(AMD_COMGR_STATUS_ERROR);
-}
+// Each function takes at most six pointers, integers or handles, which all travel in registers, and returns a status
+// or nothing. So one type serves for all, and also for those that the build's own comgr did not declare.
+using Word = std::uintptr_t;
+using Function = int(Word, Word, Word, Word, Word, Word);
+constexpr int status_error = 1;
 
 }  // namespace
 
-// An indirect function lets the header give each one's parameters.
-// NOLINTBEGIN(bugprone-macro-parentheses): the argument is a name to declare.
-#define FORWARD(function)                                                                    \
-    static constexpr char name_of_##function[] = #function;                                  \
-    extern "C" decltype(function)* find_##function() { return forward<name_of_##function>; } \
-    extern "C" decltype(function) function __attribute__((ifunc("find_" #function)));
-// NOLINTEND(bugprone-macro-parentheses)
+void lockstep_comgr_stand_in_for(const char* file) { std::snprintf(real_file, sizeof real_file, "%s", file); }
 
-#include "comgr_functions.inc"
+#define LOCKSTEP_FORWARD(name)                                                                                       \
+    extern "C" [[gnu::visibility("default")]] int amd_comgr_##name(Word a, Word b, Word c, Word d, Word e, Word f) { \
+        static auto* const real = reinterpret_cast<Function*>(real_symbol("amd_comgr_" #name));                      \
+        prepare_thread();                                                                                            \
+        return real != nullptr ? real(a, b, c, d, e, f) : status_error;                                              \
+    }
+LOCKSTEP_COMGR_FUNCTIONS(LOCKSTEP_FORWARD)

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <iostream>
 #include <iterator>
@@ -11,13 +12,22 @@
 #include <vector>
 
 #include "hip/api.hpp"
+#ifdef __HIP_PLATFORM_AMD__
+#include "hip/runtime/amd_hiprtc.hpp"
+#else
+#include "hip/runtime/nvrtc_target.hpp"
+#endif
 
+namespace lockstep::hip {
 namespace {
 
-void require(hiprtcResult status) {
-    if (status == HIPRTC_SUCCESS) return;
-    std::fprintf(stderr, "%s\n", hiprtcGetErrorString(status));
+[[noreturn]] void give_up(const std::string& why) {
+    std::fprintf(stderr, "%s\n", why.c_str());
     _exit(1);
+}
+
+void require(hiprtcResult status) {
+    if (status != HIPRTC_SUCCESS) give_up(hiprtcGetErrorString(status));
 }
 
 void print_log(hiprtcProgram program) {
@@ -28,17 +38,12 @@ void print_log(hiprtcProgram program) {
     std::fputs(log.c_str(), stderr);
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-    const rlimit no_core{0, 0};  // A crash is reported, and must leave nothing in the user's folder.
-    setrlimit(RLIMIT_CORE, &no_core);
-
-    const std::string source(std::istreambuf_iterator<char>(std::cin), {});
-    std::vector<const char*> options(argv + 1, argv + argc);
+std::string code_of(const std::string& source, const std::vector<std::string>& options) {
+    std::vector<const char*> words(options.size());
+    std::ranges::transform(options, words.begin(), [](const std::string& option) { return option.c_str(); });
     hiprtcProgram program = nullptr;
     require(hiprtcCreateProgram(&program, source.c_str(), "program", 0, nullptr, nullptr));
-    const hiprtcResult status = hiprtcCompileProgram(program, static_cast<int>(options.size()), options.data());
+    const hiprtcResult status = hiprtcCompileProgram(program, static_cast<int>(words.size()), words.data());
     print_log(program);
     require(status);
 
@@ -46,6 +51,34 @@ int main(int argc, char** argv) {
     require(hiprtcGetCodeSize(program, &size));
     std::string code(size, '\0');
     require(hiprtcGetCode(program, code.data()));
-    const ssize_t written = write(lockstep::hip::compiled_code_descriptor, code.data(), size);
-    _exit(written == static_cast<ssize_t>(size) ? 0 : 1);  // Taking the compiler down only costs time.
+    return code;
+}
+
+#ifdef __HIP_PLATFORM_AMD__
+std::string compile(const std::string& source, const std::vector<std::string>& options) {
+    // In the dynamic linker's words, which the NVIDIA program ends with in the same case.
+    if (const std::string failure = load_hiprtc(); !failure.empty())
+        give_up("error while loading shared libraries: " + failure);
+    return code_of(source, options);
+}
+#else
+std::string compile(const std::string& source, std::vector<std::string> options) {
+    const NvrtcTarget target(options);
+    std::string ptx = code_of(source, options);
+    target.label(ptx);
+    return ptx;
+}
+#endif
+
+}  // namespace
+}  // namespace lockstep::hip
+
+int main(int argc, char** argv) {
+    const rlimit no_core{0, 0};  // A crash is reported, and must leave nothing in the user's folder.
+    setrlimit(RLIMIT_CORE, &no_core);
+
+    const std::string source(std::istreambuf_iterator<char>(std::cin), {});
+    const std::string code = lockstep::hip::compile(source, std::vector<std::string>(argv + 1, argv + argc));
+    const ssize_t written = write(lockstep::hip::compiled_code_descriptor, code.data(), code.size());
+    _exit(written == std::ssize(code) ? 0 : 1);  // Taking the compiler down only costs time.
 }

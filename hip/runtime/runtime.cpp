@@ -8,6 +8,9 @@
 
 #include "hip/api.hpp"
 #include "hip/runtime/hip_runtime.hpp"
+#ifdef __HIP_PLATFORM_AMD__
+#include "hip/runtime/amd_runtime.hpp"
+#endif
 
 namespace lockstep::hip {
 
@@ -21,6 +24,8 @@ struct Stream {
 namespace {
 
 #ifdef __HIP_PLATFORM_NVIDIA__
+
+Failure load_platform() { return nullptr; }
 
 // The primary context is the one that other libraries use. Like CUDA's own runtime, we keep it for good.
 hipError_t attach(Stream& stream) { return hipDevicePrimaryCtxRetain(&stream.context, stream.device); }
@@ -53,6 +58,11 @@ Failure take_error(hipError_t status) {
 }
 
 #else
+
+Failure load_platform() {
+    static const std::string failure = load_runtime();
+    return failure.empty() ? nullptr : failure.c_str();
+}
 
 hipError_t attach(Stream& /*stream*/) { return hipSuccess; }
 
@@ -95,6 +105,7 @@ Failure attempt(const Stream* stream, Call call) {
 }
 
 Failure count_devices(int* count) {
+    if (const Failure failure = load_platform()) return failure;
     const hipError_t status = hipGetDeviceCount(count);
     if (status != hipErrorNoDevice) return failure_of(status);
     take_error(status);

@@ -6,6 +6,8 @@ target_compile_definitions(lockstep_hip_support PUBLIC LOCKSTEP_CLANG="${LOCKSTE
 set(libraries lockstep_hip_support lockstep_core)
 
 lockstep_add_test(targets COST 60 SOURCES targets_test.cpp LIBRARIES ${libraries})
+find_program(LOCKSTEP_PTXAS ptxas HINTS ${CUDAToolkit_BIN_DIR})
+target_compile_definitions(test_targets PRIVATE LOCKSTEP_PTXAS="${LOCKSTEP_PTXAS}")
 lockstep_add_test(hip_source SOURCES compiler_test.cpp opencl_c_test.cpp LIBRARIES ${libraries} LABELS host)
 
 if(TARGET lockstep-hip-amd)
@@ -14,6 +16,7 @@ if(TARGET lockstep-hip-amd)
         __HIP_PLATFORM_AMD__ LOCKSTEP_HIPRTC="${HIPRTC_AMD_LIBRARY}")
     target_include_directories(test_hip_handle SYSTEM PRIVATE ${HIP_INCLUDE_DIR})
     set_target_properties(test_hip_handle PROPERTIES ENABLE_EXPORTS ON)  # So that the module finds the fake first.
+    add_subdirectory(later_rocm)
 else()
     lockstep_skip(hip_handle "HIP for AMD")
 endif()

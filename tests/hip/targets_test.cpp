@@ -4,6 +4,7 @@
 #include <map>
 
 #include "backend/checks.hpp"
+#include "backend/objects/target.hpp"
 #include "backend/text.hpp"
 #include "hip/compiler.hpp"
 #include "hip/translate.hpp"
@@ -22,6 +23,14 @@ using Compiler = std::vector<Signature> (*)(const Program& program, const std::s
 
 std::vector<Signature> by_hiprtc(const Program& program, const std::string& architecture) {
     return hip::compile(program, architecture).kernels;
+}
+
+// Whatever it assembles for, ptxas refuses an instruction that the PTX's own target lacks.
+std::vector<Signature> by_hiprtc_and_ptxas(const Program& program, const std::string& architecture) {
+    const hip::Binary binary = hip::compile(program, architecture);
+    CHECK(backend::objects::read_images(program.name, binary.bytes).at(0).target == architecture);
+    CHECK_FALSE(output_of({LOCKSTEP_PTXAS, "-arch=sm_75", "-O0"}, binary.bytes.c_str()).empty());
+    return binary.kernels;
 }
 
 // For targets on which the installed hiprtc may crash.
@@ -148,6 +157,20 @@ TEST_CASE("every solver takes one of the problems on one of the targets") {
 }
 
 TEST_CASE("hiprtc for sm_90" * needs_compiler("lockstep-hiprtc-nvidia")) { check_solvers("sm_90", by_hiprtc); }
+
+TEST_CASE("hiprtc for sm_61, which is older than NVRTC 13 knows" * needs_compiler("lockstep-hiprtc-nvidia")) {
+    check_solvers("sm_61", by_hiprtc_and_ptxas);
+}
+
+TEST_CASE("hiprtc for a chip that is newer than NVRTC knows" * needs_compiler("lockstep-hiprtc-nvidia")) {
+    const Program program{.name = "k.cl",
+                          .source = "kernel void k(global int* p, int n) { *p = n; }\nkernel void bare() {}",
+                          .kind = Program::Kind::opencl_c};
+    const hip::Binary binary = hip::compile(program, "sm_990");
+    CHECK(backend::objects::fit(backend::objects::read_images("k.cl", binary.bytes).at(0).target, "sm_990"));
+    CHECK(declaration_of(kernel_named("k", binary.kernels)) == "int* p, int n");
+    CHECK(kernel_named("bare", binary.kernels).parameters.empty());
+}
 
 TEST_CASE("hiprtc for gfx803, gfx908 and gfx1030" * needs_compiler("lockstep-hiprtc-amd")) {
     for (const char* target : {"gfx803", "gfx908:sramecc+:xnack-", "gfx1030"}) check_solvers(target, by_hiprtc);

@@ -1,0 +1,1 @@
+extern "C" [[gnu::visibility("default")]] int llvm_status() { return 0; }
