@@ -165,20 +165,20 @@ private:
     std::set<std::string, std::less<>> names_, described_;
 };
 
-void check_target(const Metadata& document, Image& image) {
+void check_target(const Elf& elf, int version, const Metadata& document, Image& image) {
     const std::string& triple = document["amdhsa.target"].text;
     const std::size_t start = triple.find("gfx");
     if (start == std::string::npos) return;
     const std::string target = target_name(triple.substr(start));
-    if (image.target.empty()) image.target = target;
-    if (!same_target(target, image.target)) {
+    if (image.target.empty()) image.target = amdgpu_target(elf, version, target);
+    if (!image.target.empty() && !same_target(target, image.target)) {
         image.faults = {concat("its target is ", target, " in its metadata but ", image.target, " in its ELF header")};
     }
 }
 
 }  // namespace
 
-Image read_amdgpu(const Elf& elf) {
+Image read_amdgpu(const Elf& elf, std::string_view label) {
     const Elf64_Ehdr& header = elf.header();
     if (header.e_ident[EI_OSABI] != hsa_os_abi) malformed("it is an AMDGPU object, but not for amdgcn-amd-amdhsa");
     const int version = header.e_ident[EI_ABIVERSION] + 2;
@@ -193,12 +193,16 @@ Image read_amdgpu(const Elf& elf) {
         if (note.owner != (v2 ? "AMD" : "AMDGPU") || note.type != (v2 ? yaml_note_type : msgpack_note_type)) continue;
         has_metadata = true;
         const auto document = v2 ? Metadata::from_yaml(before_nul(note.bytes)) : Metadata::from_msgpack(note.bytes);
-        check_target(document, image);
+        check_target(elf, version, document, image);
         for (const Metadata& kernel : document[v2 ? "Kernels" : "amdhsa.kernels"].items) {
             image.entries.push_back(reader.read_kernel(kernel));
         }
     }
-    if (image.target.empty()) malformed("it is for an unknown AMD processor, 0x", std::hex, header.e_flags & 0xff);
+    if (image.target.empty()) image.target = amdgpu_target(elf, version, label);
+    if (image.target.empty()) {
+        malformed("it is for an unknown AMD processor, 0x", std::hex, header.e_flags & 0xff,
+                  "; name it in the metadata's amdhsa.target");
+    }
     if (header.e_type == ET_REL) image.faults.emplace_back("it is not linked; use ld.lld -shared, or clang without -c");
     if (has_metadata) {
         reader.add_undescribed_kernels(image.entries);

@@ -10,7 +10,8 @@
 // The reader of each format, for image.cpp to choose from.
 namespace lockstep::backend::objects {
 
-Image read_amdgpu(const Elf& elf);
+/// `label` is the target that its bundle gives it, if any.
+Image read_amdgpu(const Elf& elf, std::string_view label);
 
 bool is_ptx(std::string_view file);
 Image read_ptx(std::string_view file);

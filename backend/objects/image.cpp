@@ -29,11 +29,11 @@ std::vector<Member> members_of(std::string_view file) {
     return {{"", file}};
 }
 
-Image read_format(std::string_view bytes) {
+Image read_format(std::string_view bytes, std::string_view label) {
     if (bytes.empty()) malformed("it is empty");
     if (Elf::matches(bytes)) {
         const Elf elf(bytes);
-        if (elf.header().e_machine == EM_AMDGPU) return read_amdgpu(elf);
+        if (elf.header().e_machine == EM_AMDGPU) return read_amdgpu(elf, label);
         if (elf.header().e_machine == EM_CUDA)
             fail(ErrorKind::unsupported, "it is a cubin, which OpenCL cannot load; use PTX");
         malformed("it is an ELF file with neither AMDGPU code nor a .hip_fatbin section");
@@ -45,7 +45,7 @@ Image read_format(std::string_view bytes) {
 }
 
 Image read_member(const Member& member) {
-    Image image = read_format(member.bytes);
+    Image image = read_format(member.bytes, member.target);
     std::map<std::string_view, Entry*> seen;
     for (Entry& entry : image.entries) {
         const auto [first, is_new] = seen.emplace(entry.signature.name, &entry);

@@ -20,8 +20,10 @@ struct Processor {
 };
 
 constexpr std::string_view gfx9 = "gfx9-generic", gfx9_4 = "gfx9-4-generic", gfx10_1 = "gfx10-1-generic",
-                           gfx10_3 = "gfx10-3-generic", gfx11 = "gfx11-generic", gfx12 = "gfx12-generic";
+                           gfx10_3 = "gfx10-3-generic", gfx11 = "gfx11-generic", gfx11_7 = "gfx11-7-generic",
+                           gfx12 = "gfx12-generic", gfx12_5 = "gfx12-5-generic", gfx13 = "gfx13-generic";
 
+// Those of LLVM 23. Code for a later one is known by its metadata or by its label in a bundle.
 // clang-format off
 constexpr Processor processors[] = {
     {0x20, "gfx600"}, {0x21, "gfx601"}, {0x3a, "gfx602"},
@@ -38,9 +40,12 @@ constexpr Processor processors[] = {
     {0x45, "gfx1036", none, gfx10_3},
     {0x41, "gfx1100", none, gfx11}, {0x46, "gfx1101", none, gfx11}, {0x47, "gfx1102", none, gfx11},
     {0x44, "gfx1103", none, gfx11}, {0x43, "gfx1150", none, gfx11}, {0x4a, "gfx1151", none, gfx11},
-    {0x55, "gfx1152", none, gfx11}, {0x58, "gfx1153", none, gfx11},
+    {0x55, "gfx1152", none, gfx11}, {0x58, "gfx1153", none, gfx11}, {0x57, "gfx1154", none, gfx11},
+    {0x5d, "gfx1170", none, gfx11_7}, {0x5e, "gfx1171", none, gfx11_7}, {0x5c, "gfx1172", none, gfx11_7},
     {0x48, "gfx1200", none, gfx12}, {0x4e, "gfx1201", none, gfx12},
-    {0x51, gfx9}, {0x5f, gfx9_4}, {0x52, gfx10_1}, {0x53, gfx10_3}, {0x54, gfx11}, {0x59, gfx12},
+    {0x49, "gfx1250", both, gfx12_5}, {0x5a, "gfx1251", both, gfx12_5}, {0x50, "gfx1310", none, gfx13},
+    {0x51, gfx9}, {0x5f, gfx9_4}, {0x52, gfx10_1}, {0x53, gfx10_3}, {0x54, gfx11}, {0x62, gfx11_7}, {0x59, gfx12},
+    {0x5b, gfx12_5}, {0x63, gfx13},
 };
 // clang-format on
 
@@ -129,9 +134,13 @@ std::optional<int> fit(std::string_view target, std::string_view architecture) {
 
 bool same_target(std::string_view a, std::string_view b) { return TargetId(a) == TargetId(b); }
 
-std::string amdgpu_target(const Elf& elf, int version) {
+std::string amdgpu_target(const Elf& elf, int version, std::string_view claimed) {
     const unsigned flags = elf.header().e_flags;
     const Processor* processor = processor_with(&Processor::machine, flags & 0xff);
+    // A claim is believed only of a later processor: one that we know has its own number.
+    const Processor later{flags & 0xff, TargetId(claimed).processor};
+    const bool is_later = later.name.starts_with("gfx") && processor_with(&Processor::name, later.name) == nullptr;
+    if (processor == nullptr && version >= 4 && is_later) processor = &later;
     if (processor == nullptr) return version == 2 ? target_from_note(elf) : std::string();
     if (version < 4) return two_state_target(*processor, (flags & 0x200) != 0, (flags & 0x100) != 0);
 

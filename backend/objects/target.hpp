@@ -14,7 +14,8 @@ std::optional<int> fit(std::string_view target, std::string_view architecture);
 /// Whether two target ids differ at most in the order of their features.
 bool same_target(std::string_view a, std::string_view b);
 
-/// The target id in the header of a code object of this version; empty if the processor is not one we know.
-std::string amdgpu_target(const Elf& elf, int version);
+/// The target id in the header of a code object of this version. A processor that is later than we know takes its name
+/// from the target id `claimed`, and with none the result is empty.
+std::string amdgpu_target(const Elf& elf, int version, std::string_view claimed = {});
 
 }  // namespace lockstep::backend::objects

@@ -185,6 +185,8 @@ TEST_CASE("code fits a device by its processor and its features") {
         {"gfx10-3-generic", "gfx1010:xnack-", false},
         {"gfx9-generic:xnack+", "gfx906:sramecc-:xnack+", true},
         {"gfx9-generic", "gfx908", false},
+        {"gfx12-5-generic", "gfx1250", true},
+        {"gfx12-generic", "gfx1250", false},
         {"sm_80", "sm_90", true},
         {"sm_90", "sm_89", false},
         {"sm_90", "sm_120", true},

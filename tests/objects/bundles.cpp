@@ -6,6 +6,7 @@
 #include <memory>
 #include <utility>
 
+#include "backend/objects/assembler.hpp"
 #include "backend/objects/elf.hpp"
 #include "backend/objects/image.hpp"
 #include "backend/objects/target.hpp"
@@ -153,7 +154,7 @@ TEST_CASE("every processor has the name that llvm-readelf gives it" *
           needs_files({fixture_path("plain.co"), LOCKSTEP_READELF})) {
     std::string object = fixture("plain.co");
     int named = 0;
-    for (int machine = 0x20; machine < 0x60; ++machine) {
+    for (int machine = 0x20; machine < 0x80; ++machine) {
         object[offsetof(Elf64_Ehdr, e_flags)] = static_cast<char>(machine);
         const std::string header = readelf("--file-header", object);
         const std::size_t at = header.find(", gfx");
@@ -162,4 +163,31 @@ TEST_CASE("every processor has the name that llvm-readelf gives it" *
         ++named;
     }
     CHECK(named > 30);
+}
+
+TEST_CASE("code for a later processor is known by its metadata or its bundle's label" * needs_assembler()) {
+    const auto later = [](const char* claim) {
+        const std::string source = edited(fixture("plain.s"), "amdhsa.version:", concat(claim, "\namdhsa.version:"));
+        std::string object = assemble("plain.s", source, "gfx900:xnack+");
+        object[offsetof(Elf64_Ehdr, e_flags)] = 0x7e;
+        return object;
+    };
+    const auto outcome = [](const std::string& file, const char* device) {
+        return error_of([&] { select_image("k", file, "plain", device); });
+    };
+    const std::string named = later("amdhsa.target: amdgcn-amd-amdhsa--gfx2000:xnack+"), unnamed = later("");
+    CHECK(outcome(named, "gfx2000:xnack+") == "no error");
+    CHECK(outcome(named, "gfx2001") == "abi_mismatch: k: it is for gfx2000:xnack+, but the device is gfx2001");
+
+    const std::string bundle = bundle_of({{"hipv4-amdgcn-amd-amdhsa--gfx2000", unnamed}});
+    CHECK(outcome(bundle, "gfx2000:xnack+") == "no error");
+    CHECK(outcome(bundle, "gfx2000") == "abi_mismatch: k: it is for gfx2000:xnack+, but the device is gfx2000");
+
+    // The header still decides the features, and no known processor has that number.
+    CHECK(outcome(later("amdhsa.target: amdgcn-amd-amdhsa--gfx2000"), "gfx2000") ==
+          "abi_mismatch: k: its target is gfx2000 in its metadata but gfx2000:xnack+ in its ELF header");
+    for (const std::string& file : {unnamed, later("amdhsa.target: amdgcn-amd-amdhsa--gfx900:xnack+")}) {
+        CHECK(outcome(file, "gfx900:xnack+") ==
+              "invalid: k: it is for an unknown AMD processor, 0x7e; name it in the metadata's amdhsa.target");
+    }
 }
