@@ -29,17 +29,21 @@ function(lockstep_add_peer name)
     target_include_directories(lockstep-peer-${name} SYSTEM PRIVATE ${arg_INCLUDE})
     target_compile_definitions(lockstep-peer-${name} PRIVATE CL_TARGET_OPENCL_VERSION=120)
     target_link_libraries(lockstep-peer-${name} PRIVATE lockstep_peer_main ${arg_LIBRARIES})
+    # The library may come with a later libstdc++, which the run path leads to.
+    target_link_options(lockstep-peer-${name} PRIVATE LINKER:--allow-shlib-undefined)
     set_target_properties(lockstep-peer-${name} PROPERTIES BUILD_RPATH $ORIGIN/../lib)
     add_dependencies(lockstep-bench lockstep-peer-${name})
 endfunction()
 
-find_path(OPENBLAS_INCLUDE_DIR openblas_config.h PATH_SUFFIXES openblas-pthread openblas)
-find_library(OPENBLAS_LIBRARY openblas)
+# These are sought anew each time, so that a change of LOCKSTEP_PEERS takes effect.
+set(LOCKSTEP_PEERS "" CACHE PATH "A prefix with builds of OpenBLAS and oneDNN to use before the system's")
+find_path(OPENBLAS_INCLUDE_DIR openblas_config.h HINTS ${LOCKSTEP_PEERS} PATH_SUFFIXES include openblas-pthread openblas NO_CACHE)
+find_library(OPENBLAS_LIBRARY openblas HINTS ${LOCKSTEP_PEERS} PATH_SUFFIXES lib NO_CACHE)
 lockstep_add_peer(openblas SOURCES peers/openblas.cpp INCLUDE ${OPENBLAS_INCLUDE_DIR} LIBRARIES ${OPENBLAS_LIBRARY})
 
-find_path(ONEDNN_INCLUDE_DIR oneapi/dnnl/dnnl.hpp)
-find_library(ONEDNN_2_LIBRARY libdnnl.so.2)  # Version 3 has another interface.
-lockstep_add_peer(onednn SOURCES peers/onednn.cpp INCLUDE ${ONEDNN_INCLUDE_DIR} LIBRARIES ${ONEDNN_2_LIBRARY})
+find_path(ONEDNN_INCLUDE_DIR oneapi/dnnl/dnnl.hpp HINTS ${LOCKSTEP_PEERS} PATH_SUFFIXES include NO_CACHE)
+find_library(ONEDNN_LIBRARY dnnl HINTS ${LOCKSTEP_PEERS} PATH_SUFFIXES lib NO_CACHE)
+lockstep_add_peer(onednn SOURCES peers/onednn.cpp INCLUDE ${ONEDNN_INCLUDE_DIR} LIBRARIES ${ONEDNN_LIBRARY})
 
 find_path(CLBLAST_INCLUDE_DIR clblast.h)
 find_library(CLBLAST_LIBRARY clblast)

@@ -2,14 +2,25 @@
 #include <optional>
 
 #include "bench/peers/peer.hpp"
+#include "bench/peers/vector_unit.hpp"
 
 namespace lockstep::bench {
 namespace {
 
 using dnnl::memory;
 
+VectorUnit unit_in_use() {
+    // Each instruction set has the bits of those that it includes.
+    const auto has = [used = static_cast<unsigned>(dnnl::get_effective_cpu_isa())](dnnl::cpu_isa set) {
+        return (used & static_cast<unsigned>(set)) == static_cast<unsigned>(set);
+    };
+    if (has(dnnl::cpu_isa::avx512_core)) return VectorUnit::avx512;
+    if (has(dnnl::cpu_isa::avx2)) return VectorUnit::avx2;
+    return has(dnnl::cpu_isa::avx) ? VectorUnit::avx : VectorUnit::sse;
+}
+
 /// With groups, the weights have one more axis.
-memory::desc plain_description(const Operand& operand, std::int64_t groups) {
+memory::desc description_of(const Operand& operand, std::int64_t groups, bool in_any_layout) {
     memory::dims shape(operand.shape.begin(), operand.shape.end());
     memory::dims strides(operand.strides.begin(), operand.strides.end());
     if (groups > 1) {
@@ -20,7 +31,7 @@ memory::desc plain_description(const Operand& operand, std::int64_t groups) {
     const auto type = operand.type == DataType::f32    ? memory::data_type::f32
                       : operand.type == DataType::bf16 ? memory::data_type::bf16
                                                        : memory::data_type::f16;
-    return {shape, type, strides};
+    return in_any_layout ? memory::desc(shape, type, memory::format_tag::any) : memory::desc(shape, type, strides);
 }
 
 struct Implementation {
@@ -31,20 +42,28 @@ struct Implementation {
 /// Throws dnnl::error if there is none.
 Implementation implementation_of(const ConvolutionTask& conv, dnnl::algorithm algorithm,
                                  const std::array<memory::desc, 3>& tensors, const dnnl::engine& engine) {
-    const auto& [x, w, y] = tensors;
+    const memory::desc &x = tensors[0], &w = tensors[1], &y = tensors[2];
     const memory::dims stride{conv.stride[0], conv.stride[1]}, padding{conv.padding[0], conv.padding[1]};
     const memory::dims holes{conv.dilation[0] - 1, conv.dilation[1] - 1};
-    const dnnl::convolution_forward::primitive_desc forward(
-        {dnnl::prop_kind::forward_training, algorithm, x, w, y, stride, holes, padding, padding}, engine);
+    using Forward = dnnl::convolution_forward::primitive_desc;
+    using Data = dnnl::convolution_backward_data::primitive_desc;
+    using Weights = dnnl::convolution_backward_weights::primitive_desc;
+    constexpr auto training = dnnl::prop_kind::forward_training;
+#if DNNL_VERSION_MAJOR >= 3
+    const Forward forward(engine, training, algorithm, x, w, y, stride, holes, padding, padding);
+    const auto data = [&] { return Data(engine, algorithm, x, w, y, stride, holes, padding, padding, forward); };
+    const auto weights = [&] { return Weights(engine, algorithm, x, w, y, stride, holes, padding, padding, forward); };
+#else
+    const Forward forward({training, algorithm, x, w, y, stride, holes, padding, padding}, engine);
+    const auto data = [&] { return Data({algorithm, x, w, y, stride, holes, padding, padding}, engine, forward); };
+    const auto weights = [&] {
+        return Weights({algorithm, x, w, y, stride, holes, padding, padding}, engine, forward);
+    };
+#endif
     if (conv.direction == Direction::forward) return {forward, {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST}};
-    if (conv.direction == Direction::backward_data) {
-        return {dnnl::convolution_backward_data::primitive_desc({algorithm, x, w, y, stride, holes, padding, padding},
-                                                                engine, forward),
-                {DNNL_ARG_DIFF_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_DST}};
-    }
-    return {dnnl::convolution_backward_weights::primitive_desc({algorithm, x, w, y, stride, holes, padding, padding},
-                                                               engine, forward),
-            {DNNL_ARG_SRC, DNNL_ARG_DIFF_WEIGHTS, DNNL_ARG_DIFF_DST}};
+    if (conv.direction == Direction::backward_data)
+        return {data(), {DNNL_ARG_DIFF_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DIFF_DST}};
+    return {weights(), {DNNL_ARG_SRC, DNNL_ARG_DIFF_WEIGHTS, DNNL_ARG_DIFF_DST}};
 }
 
 Variant sgemm_variant(const Task& task, const Pointers& operands) {
@@ -79,17 +98,18 @@ public:
     [[nodiscard]] std::vector<Variant> variants(const Task& task, const Pointers& operands) override {
         if (task.is_gemm) return {sgemm_variant(task, operands)};
 
-        std::vector<Variant> fast, slow;
+        std::vector<Variant> fast;
         const auto add = [&](dnnl::algorithm algorithm, const std::array<bool, 3>& may_reorder) {
-            if (auto variant = convolution_variant(task, operands, algorithm, may_reorder)) {
-                (variant->name.starts_with("ref") ? slow : fast).push_back(*variant);
-            }
+            const auto variant = convolution_variant(task, operands, algorithm, may_reorder);
+            // Its reference code is scalar, and is named "ref:any" or "gemm:ref".
+            if (variant && variant->name.find("ref") == std::string::npos) fast.push_back(*variant);
         };
         add(dnnl::algorithm::convolution_direct, {false, false, false});
         add(dnnl::algorithm::convolution_direct, {false, true, false});
         add(dnnl::algorithm::convolution_direct, {true, true, true});
         add(dnnl::algorithm::convolution_winograd, {true, true, true});
-        return fast.empty() ? slow : fast;
+        if (fast.empty()) throw Refusal("it has no vector kernel for this problem");
+        return fast;
     }
 
     void finish() override { stream_.wait(); }
@@ -100,9 +120,9 @@ private:
                                                const std::array<bool, 3>& may_reorder) {
         std::array<memory::desc, 3> plain, asked;
         for (std::size_t i = 0; i < plain.size(); ++i) {
-            plain[i] = plain_description(task.operands[i], i == 1 ? task.convolution.groups : 1);
-            asked[i] = may_reorder[i] ? memory::desc(plain[i].dims(), plain[i].data_type(), memory::format_tag::any)
-                                      : plain[i];
+            const std::int64_t groups = i == 1 ? task.convolution.groups : 1;
+            plain[i] = description_of(task.operands[i], groups, false);
+            asked[i] = description_of(task.operands[i], groups, may_reorder[i]);
         }
         Implementation found;
         try {
@@ -141,6 +161,7 @@ private:
 
 std::unique_ptr<Peer> open_peer(bool is_cpu, const std::string& /*device_name*/) {
     if (!is_cpu) throw Refusal("it is measured only on the CPU");
+    require_full_width(unit_in_use(), "its kernels");
     return std::make_unique<OneDnn>();
 }
 

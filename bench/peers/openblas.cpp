@@ -1,9 +1,28 @@
 #include <cblas.h>
+#include <strings.h>
+
+#include <algorithm>
 
 #include "bench/peers/peer.hpp"
+#include "bench/peers/vector_unit.hpp"
 
 namespace lockstep::bench {
 namespace {
+
+/// On a CPU that it does not know, OpenBLAS may fall back as far as Prescott. Every core that it has added since these
+/// has AVX-512.
+VectorUnit unit_of(const char* core) {
+    const auto is_among = [&](std::initializer_list<const char*> names) {
+        return std::ranges::any_of(names, [&](const char* name) { return strcasecmp(name, core) == 0; });
+    };
+    if (is_among({"Haswell", "Zen", "Excavator"})) return VectorUnit::avx2;
+    if (is_among({"Sandybridge", "Bulldozer", "Piledriver", "Steamroller"})) return VectorUnit::avx;
+    if (is_among({"Unknown", "Generic", "Katmai", "Coppermine", "Northwood", "Prescott", "Banias", "Atom", "Core2",
+                  "Penryn", "Dunnington", "Nehalem", "Athlon", "Opteron", "Opteron_SSE3", "Barcelona", "Nano",
+                  "Bobcat"}))
+        return VectorUnit::sse;
+    return VectorUnit::avx512;
+}
 
 template <class T, class Gemm>
 Variant variant_of(const char* name, Gemm gemm, const Task& task, const Pointers& operands) {
@@ -45,6 +64,8 @@ public:
 
 std::unique_ptr<Peer> open_peer(bool is_cpu, const std::string& /*device_name*/) {
     if (!is_cpu) throw Refusal("it runs only on the CPU");
+    const std::string core = openblas_get_corename();
+    require_full_width(unit_of(core.c_str()), "its kernels for " + core);
     return std::make_unique<OpenBlas>();
 }
 

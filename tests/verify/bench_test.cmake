@@ -15,3 +15,25 @@ expect(0 "data +1 .*forward +1 .*weights +1 " bench_layer.txt ${quick})
 expect(3 "does not apply" bench_layer.txt --solver plain.gemm ${quick})
 expect(2 "--rounds: expected a positive number" bench_layer.txt --rounds 0)
 expect(2 "no problem" bench_layer.txt --direction gemm)
+
+# A peer is measured with the CPU's whole vector width, or not at all. The benchmark unsets OPENBLAS_CORETYPE, so a copy
+# of it is given peers that set it again.
+cmake_path(GET BENCH PARENT_PATH programs)
+file(STRINGS /proc/cpuinfo has_avx REGEX "^flags.* avx " LIMIT_COUNT 1)
+set(narrow ${programs}/../bench-narrow)
+file(COPY ${BENCH} DESTINATION ${narrow})
+set(BENCH ${narrow}/lockstep-bench)
+
+function(expect_refusal peer setting kernels)
+    set(program lockstep-peer-${peer})
+    if(NOT has_avx OR NOT EXISTS ${programs}/${program})
+        message("skipped: a narrow ${peer}: needs that peer and a CPU with AVX")
+        return()
+    endif()
+    file(WRITE ${narrow}/${program} "#!/bin/sh\nexec env ${setting} '${programs}/${program}' \"$@\"\n")
+    file(CHMOD ${narrow}/${program} PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+    expect(0 "\"absent\":\"${kernels} use SSE, and this CPU has AVX.*\"peers\":\\[\\]"
+        bench_sizes.csv --set b --json --rounds 1 --window 1 --peers ${peer})
+endfunction()
+expect_refusal(openblas OPENBLAS_CORETYPE=Prescott "its kernels for [A-Za-z]+")
+expect_refusal(onednn ONEDNN_MAX_CPU_ISA=SSE41 "its kernels")
