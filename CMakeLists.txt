@@ -1,5 +1,8 @@
 cmake_minimum_required(VERSION 3.22)
 project(lockstep VERSION 0.1.0 DESCRIPTION "GEMM and convolution for OpenCL and HIP devices" LANGUAGES CXX)
+if(POLICY CMP0174)
+    cmake_policy(SET CMP0174 NEW)  # A keyword of our functions may be given an empty value.
+endif()
 
 option(LOCKSTEP_TOOLS "Build the lockstep command" ${PROJECT_IS_TOP_LEVEL})
 option(LOCKSTEP_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
