@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "backend/chips/profile.hpp"
 #include "backend/text.hpp"
 #include "solvers/contraction/family.hpp"
 #include "solvers/contraction/view_arguments.hpp"
@@ -121,6 +122,8 @@ public:
 Objection cpu::device_refusal(const DeviceInfo& device) {
     constexpr std::size_t least_local_memory = 16384;
     if (device.kind != DeviceKind::cpu || !device.has_opencl_c) return "it needs a CPU that compiles OpenCL C";
+    // One work-item takes a whole block. On llvmpipe it would use one lane, and pass Mesa 22's silent limit on loops.
+    if (backend::chips::profile_of(device).is_simt) return "it needs a driver that gives a work-item a whole core";
     if (device.local_memory < least_local_memory)
         return concat("it needs ", least_local_memory, " bytes of local memory");
     return {};

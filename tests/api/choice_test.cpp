@@ -1,6 +1,8 @@
 // Solvers are pure functions of a problem and a DeviceInfo, so these tests need no device.
 #include <doctest/doctest.h>
 
+#include <set>
+
 #include "api/chooser.hpp"
 #include "solvers/solvers.hpp"
 #include "tests/devices.hpp"
@@ -38,6 +40,31 @@ TEST_CASE("a GPU gets the tiled family, and 1x1 convolutions go to its GEMM") {
     CHECK(choose(conv).solver == "tiled.conv1x1");
     CHECK(first_launch(choose(conv)).program ==
           first_launch(choose(Gemm{.m = 128, .n = 1568, .k = 64, .trans_a = Transpose::yes})).program);
+}
+
+TEST_CASE("no solver for CPUs takes llvmpipe, though it calls itself a CPU") {
+    const auto offered = [](const backend::DeviceInfo& device) {
+        std::set<std::string> ids;
+        for (const Problem& problem :
+             {Problem{square}, Problem{Convolution{.in_channels = 8, .image = {9, 9}, .filter = {1, 1}}},
+              Problem{Convolution{.in_channels = 32, .out_channels = 32, .image = {9, 9}, .filter = {3, 3}}},
+              Problem{
+                  Convolution{.in_channels = 8, .out_channels = 8, .image = {9, 9}, .filter = {3, 3}, .groups = 8}}}) {
+            const solvers::Task task{validated(problem)};
+            for (const auto& solver : solvers::all_solvers()) {
+                if (solver->id().starts_with("cpu.") && solver->serves(task.problem) && !solver->refusal(task, device))
+                    ids.insert(solver->id());
+            }
+        }
+        return ids;
+    };
+    backend::DeviceInfo device = test::described_cpu(8);
+    const std::set<std::string> usual = offered(device);
+    for (const char* id : {"cpu.gemm", "cpu.conv", "cpu.direct", "cpu.grouped", "cpu.winograd"})
+        CHECK(usual.contains(id));
+    device.name = "llvmpipe (LLVM 15.0.6, 256 bits)";
+    device.driver = "rusticl 22.3.6";
+    CHECK(offered(device).empty());
 }
 
 TEST_CASE("a problem with nothing to multiply goes under the name of a solver for the device") {

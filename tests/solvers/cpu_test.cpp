@@ -56,7 +56,7 @@ int check_constant_operands(const Problem& problem) {
 }
 
 TEST_CASE("factors that are packed or transformed ahead") {
-    if (skips_unless(is_cpu(), "a CPU")) return;
+    if (skips_without_cpu_solvers()) return;
     std::mt19937 random(3);
     const auto from = [&](int least, int most) {
         return static_cast<std::int64_t>(least + random() % (most - least + 1));
@@ -89,7 +89,7 @@ TEST_CASE("factors that are packed or transformed ahead") {
 }
 
 TEST_CASE("a factor that is contiguous along its rows is packed ahead, several strips at a time") {
-    if (skips_unless(is_cpu(), "a CPU")) return;
+    if (skips_without_cpu_solvers()) return;
     // With this many batches, only the limit of 512 rows cuts a factor into blocks.
     const auto batch = std::int64_t{4} * handle().device().compute_units;
     for (const auto& [m, n] : {std::pair{512, 17}, {513, 35}, {19, 1023}, {33, 1041}}) {
@@ -99,7 +99,7 @@ TEST_CASE("a factor that is contiguous along its rows is packed ahead, several s
 }
 
 TEST_CASE("a large GEMM packs B once, unless there is no room for it") {
-    if (skips_unless(is_cpu(), "a CPU")) return;
+    if (skips_without_cpu_solvers()) return;
     const Gemm gemm{.m = 2051, .n = 517, .k = 521, .trans_b = Transpose::yes, .alpha = 2, .beta = -1};
     CHECK(handle().workspace_size(gemm) >= std::size_t{517} * 521 * 4);
     CHECK(handle().explain(gemm, {.workspace_limit = 0}).solver == "cpu.gemm");

@@ -95,7 +95,7 @@ Convolution for_winograd(std::mt19937& random, int number) {
 TEST_SUITE_BEGIN("cpu");
 
 TEST_CASE("small groups, in bands and slices of every size") {
-    if (skips_unless(is_cpu(), "a CPU")) return;
+    if (skips_without_cpu_solvers()) return;
     std::mt19937 random(1);
     int problems = 0;
     for (int number = 0; number < scaled(90); ++number) {
@@ -107,7 +107,7 @@ TEST_CASE("small groups, in bands and slices of every size") {
 }
 
 TEST_CASE("few written channels, in bands and steps of every size") {
-    if (skips_unless(is_cpu(), "a CPU")) return;
+    if (skips_without_cpu_solvers()) return;
     std::mt19937 random(3);
     int problems = 0;
     for (int number = 0; number < scaled(120); ++number) {
@@ -119,7 +119,7 @@ TEST_CASE("few written channels, in bands and steps of every size") {
 }
 
 TEST_CASE("Winograd, in passes and bands of every size") {
-    if (skips_unless(is_cpu(), "a CPU")) return;
+    if (skips_without_cpu_solvers()) return;
     std::mt19937 random(2);
     int problems = 0;
     for (int number = 0; number < scaled(60); ++number) {
@@ -131,7 +131,7 @@ TEST_CASE("Winograd, in passes and bands of every size") {
 }
 
 TEST_CASE("Winograd's bounds hold on hard data, and still show a dropped term") {
-    if (skips_unless(is_cpu(), "a CPU")) return;
+    if (skips_without_cpu_solvers()) return;
     const Options winograd{.solver = "cpu.winograd"};
     for (const Direction direction : {Direction::forward, Direction::backward_data, Direction::backward_weights}) {
         const Convolution conv{.direction = direction,

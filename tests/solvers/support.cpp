@@ -86,6 +86,12 @@ Handle& handle() {
 
 bool is_cpu() { return handle().device().kind == DeviceKind::cpu; }
 
+bool skips_without_cpu_solvers() {
+    const auto is_cpu_gemm = [](const auto& candidate) { return candidate.applies && candidate.solver == "cpu.gemm"; };
+    const Explanation explanation = handle().explain(Gemm{.m = 64, .n = 64, .k = 64});
+    return skips_unless(std::ranges::any_of(explanation.candidates, is_cpu_gemm), "the CPU solvers");
+}
+
 int scaled(int count) {
     const char* scale = std::getenv("LOCKSTEP_TEST_SCALE");
     return std::max(1, static_cast<int>(count * (scale != nullptr ? std::stod(scale) : 1)));

@@ -14,6 +14,7 @@ namespace lockstep::test {
 /// On the device that LOCKSTEP_DEVICE names, else the default one.
 Handle& handle();
 bool is_cpu();
+bool skips_without_cpu_solvers();
 
 /// `count` times LOCKSTEP_TEST_SCALE, which is 1 by default.
 int scaled(int count);
