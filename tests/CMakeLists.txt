@@ -12,7 +12,7 @@ add_custom_target(threads_tests)
 
 # lockstep_register(NAME COMMAND ... [LABELS ...] [ENVIRONMENT ...] [COST SECONDS] [EXTRA]) registers a test.
 # A long one states its cost, so that it starts early and no core is idle at the end. An EXTRA one runs only with
-# `ctest -C extra`, which .ci/run and scripts/test-all give with a label (see docs/testing.md).
+# `ctest -C extra`, which scripts/test-all gives with a label (see docs/testing.md).
 function(lockstep_register name)
     cmake_parse_arguments(PARSE_ARGV 1 arg EXTRA COST "COMMAND;LABELS;ENVIRONMENT")
     if(arg_EXTRA)
@@ -46,6 +46,13 @@ function(lockstep_add_test name)
     endforeach()
 endfunction()
 
-foreach(part quirks backend hip objects api store trust solvers verify tools sim drivers interop harness)
+foreach(part quirks backend hip objects api store trust solvers verify tools sim drivers interop harness matrix)
     add_subdirectory(${part})
 endforeach()
+
+if(LOCKSTEP_INSTALL)
+    lockstep_register(installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/packages/installed_test.sh ${PROJECT_BINARY_DIR}
+        EXTRA LABELS slice)
+else()
+    lockstep_skip(installed -DLOCKSTEP_INSTALL=ON)
+endif()

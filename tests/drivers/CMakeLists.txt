@@ -34,7 +34,7 @@ if(TARGET lockstep-hip-amd)
     target_link_libraries(test_drivers PRIVATE ${HIP_AMD_LIBRARY})
     # It judges each output against the reference too.
     add_simulated_test(parity ocl:0 lockstep_command parity ${small} --exact --device ocl:0 --device hip:0
-        COST 90 EXTRA LABELS ci)
+        COST 90 EXTRA LABELS slice)
     add_simulated_test(hip_solvers hip:0 test_solvers --test-case=random* COST 50 EXTRA LABELS slow)
 else()
     lockstep_skip(gfx803_hip "HIP for AMD")

@@ -11,6 +11,7 @@ add_executable(test_solvers cases_test.cpp cpu_test.cpp random_test.cpp shapes_t
 target_link_libraries(test_solvers PRIVATE lockstep_test_main lockstep_test_solvers)
 set(suites gemm cpu shapes cases convolution configs surface tensor tensor_cores)
 set(slow_suites large_cases)
+set(quick_build_suites cases convolution gemm surface)  # Their problems are all small: see support.cpp.
 set(cost 90)
 foreach(suite IN LISTS suites)
     lockstep_register(solvers_${suite} COMMAND test_solvers --test-suite=${suite} COST ${cost})
@@ -19,8 +20,11 @@ endforeach()
 foreach(suite IN LISTS slow_suites)
     lockstep_register(solvers_${suite} COMMAND test_solvers --test-suite=${suite} COST 100 EXTRA LABELS slow)
 endforeach()
-set_tests_properties(solvers_cases solvers_convolution solvers_gemm solvers_surface
-    PROPERTIES ENVIRONMENT LOCKSTEP_TEST_QUICK_BUILDS=1)
+foreach(suite IN LISTS quick_build_suites)
+    set_tests_properties(solvers_${suite} PROPERTIES ENVIRONMENT LOCKSTEP_TEST_QUICK_BUILDS=1)
+endforeach()
+set(solver_suites ${suites} ${slow_suites} PARENT_SCOPE)
+set(quick_build_suites ${quick_build_suites} PARENT_SCOPE)
 
 # It fails, and names them, if there are cases in none of those suites.
 string(JOIN , registered ${suites} ${slow_suites})
