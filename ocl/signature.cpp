@@ -1,5 +1,7 @@
 #include "ocl/signature.hpp"
 
+#include <boost/compute/platform.hpp>
+
 #include "ocl/status.hpp"
 
 namespace lockstep::ocl {
@@ -52,6 +54,12 @@ Parameter parameter_of(const compute::kernel& kernel, std::size_t index) {
     return parameter;
 }
 
+/// For every kernel, whatever it can run, NVIDIA's driver answers 256 and Mesa 22 the size of a sub-group.
+bool reports_group_limits(const compute::device& device) {
+    const bool is_mesa_22 = device.platform().name() == "rusticl" && device.driver_version().starts_with("22.");
+    return !is_mesa_22 && !device.supports_extension("cl_nv_device_attribute_query");
+}
+
 }  // namespace
 
 backend::Signature signature_of(const compute::kernel& kernel, const compute::device& device) {
@@ -64,8 +72,7 @@ backend::Signature signature_of(const compute::kernel& kernel, const compute::de
         signature.required_group_size = {static_cast<int>(required[0]), static_cast<int>(required[1]),
                                          static_cast<int>(required[2])};
     }
-    // NVIDIA's driver answers 256 for every kernel, whatever it can run.
-    const bool limit_is_known = required[0] == 0 && !device.supports_extension("cl_nv_device_attribute_query");
+    const bool limit_is_known = required[0] == 0 && reports_group_limits(device);
     signature.max_group_size =
         static_cast<int>(limit_is_known ? kernel.get_work_group_info<std::size_t>(device, CL_KERNEL_WORK_GROUP_SIZE)
                                         : device.max_work_group_size());
