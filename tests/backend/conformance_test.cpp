@@ -25,12 +25,14 @@ KERNEL(1) echo(int a, long b, uint c, ulong d, float e, GLOBAL long* out) {
     out[0] = a, out[1] = b, out[2] = c, out[3] = (long)d, out[4] = as_uint(e), out[5] = CONSTANT;
 }
 
+// Mesa 26.1 drops a conversion to half and back, which no solver makes. So each is made by itself.
 KERNEL(1) arithmetic(GLOBAL float* x) {
     x[2] = x[0] * x[0] + x[1];
     x[3] = fma(x[0], x[0], x[1]);
-    x[4] = half_bits_to_float(float_to_half_bits(x[4]));
-    x[5] = half_bits_to_float(float_to_half_bits(x[5]));
+    x[4] = (float)float_to_half_bits(x[4]);
+    x[5] = (float)float_to_half_bits(x[5]);
     x[6] = (float)mul_hi(0x80000000u, (uint)x[6]);
+    x[7] = half_bits_to_float((ushort)x[7]);
 }
 )";
 
@@ -211,10 +213,12 @@ TEST_CASE("groups of 16 x 16 share static and dynamic local memory across barrie
 }
 
 TEST_CASE("only fma fuses, and conversions round to even") {
-    const auto x = bench().upload(Floats{1 + 0x1p-12F, -1, 0, 0, 2049, 2051, 14});
-    bench().run({Launch{program(), "arithmetic", {1, 1, 1}, {1, 1, 1}, {floats("x", 0, Access::write, 7)}}},
+    constexpr float half_2048 = 0x6800, half_2052 = 0x6802;  // Their bits.
+    const auto x = bench().upload(Floats{1 + 0x1p-12F, -1, 0, 0, 2049, 2051, 14, half_2052});
+    bench().run({Launch{program(), "arithmetic", {1, 1, 1}, {1, 1, 1}, {floats("x", 0, Access::write, 8)}}},
                 {whole(x)});
-    CHECK(bench().download(x) == Floats{1 + 0x1p-12F, -1, 0x1p-11F, 0x1p-11F + 0x1p-24F, 2048, 2052, 7});
+    CHECK(bench().download(x) ==
+          Floats{1 + 0x1p-12F, -1, 0x1p-11F, 0x1p-11F + 0x1p-24F, half_2048, half_2052, 7, 2052});
 }
 
 // For the portable dialect, whose Signatures a backend may get in its own way. The whole table is in
