@@ -4,6 +4,7 @@ add_library(lockstep_backend OBJECT
     checks.cpp
     chips/amd.cpp
     chips/arm.cpp
+    chips/driver.cpp
     chips/intel.cpp
     chips/nvidia.cpp
     chips/profile.cpp

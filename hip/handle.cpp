@@ -36,7 +36,7 @@ public:
         return load_module(binary_of(image), queue_);
     }
 
-    void finish() override { check(queue_->call(&Api::wait), "waiting for ", info_.id); }
+    void finish() override { check(queue_->wait(), "waiting for ", info_.id); }
 
 private:
     [[nodiscard]] std::unique_ptr<backend::Handle> make_sibling() const override {

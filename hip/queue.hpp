@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -11,15 +12,16 @@
 
 namespace lockstep::hip {
 
+inline bool is_out_of_memory(std::string_view failure) {
+    return failure.ends_with("OutOfMemory") || failure.ends_with("MemoryAllocation");  // CUDA's, and old HIP's.
+}
+
 /// `doing` says what was being tried.
 template <class... Parts>
 void check(Failure failure, const Parts&... doing) {
     if (failure == nullptr) return;
-    const std::string_view name = failure;  // The second is CUDA's, and old HIP's.
-    if (name.ends_with("OutOfMemory") || name.ends_with("MemoryAllocation")) {
-        backend::fail_for_memory(concat(doing..., ": ", name));
-    }
-    fail(ErrorKind::device_error, doing..., ": ", name);
+    if (is_out_of_memory(failure)) backend::fail_for_memory(concat(doing..., ": ", failure));
+    fail(ErrorKind::device_error, doing..., ": ", failure);
 }
 
 /// A handle's stream. Its memory and modules share it, since they may outlive the handle.
@@ -37,9 +39,16 @@ public:
         return (api_.*function)(stream_, arguments...);
     }
 
-    /// Waits, unless the queue is retired. A fault stays with the device, so the next call reports it.
+    /// Some runtimes report a fault only once, so it is kept, and every later wait reports it.
+    [[nodiscard]] Failure wait() const {
+        const Failure failure = call(&Api::wait);
+        // Neither a full memory nor a wait that is refused during the capture of a graph spoils any result.
+        if (failure != nullptr && !is_out_of_memory(failure) && !std::strstr(failure, "Capture")) fault_ = failure;
+        return failure != nullptr ? failure : fault_.load();
+    }
+    /// Waits, unless the queue is retired.
     void drain() const {
-        if (!is_retired_) call(&Api::wait);
+        if (!is_retired_) static_cast<void>(wait());
     }
     /// Nothing more will be enqueued, and a borrowed stream may now be destroyed.
     void retire() const {
@@ -49,6 +58,7 @@ public:
 
 private:
     mutable std::atomic<bool> is_retired_ = false;
+    mutable std::atomic<Failure> fault_ = nullptr;
     const Api& api_;
     Stream* stream_ = nullptr;
 };

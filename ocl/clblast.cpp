@@ -27,7 +27,7 @@ Function* entry_point(const char* name) {
 template <class Single, class Strided, class Real>
 CLBlastStatusCode call(const char* single, const char* strided, cl_command_queue queue,
                        const backend::LibraryGemm& gemm, const std::array<backend::Range, 3>& ranges, Real alpha,
-                       Real beta) {
+                       Real beta, cl_event* event) {
     const auto& [a, b, c] = gemm.matrices;
     const auto flag = [](const auto& matrix) { return matrix.transposed ? CLBlastTransposeYes : CLBlastTransposeNo; };
     const auto memory = [&](std::size_t i) { return Memory::of(*ranges[i].memory).get(); };
@@ -35,12 +35,12 @@ CLBlastStatusCode call(const char* single, const char* strided, cl_command_queue
     if (gemm.batch == 1) {
         return entry_point<Single>(single)(CLBlastLayoutColMajor, flag(a), flag(b), gemm.m, gemm.n, gemm.k, alpha,
                                            memory(0), offset(0), a.ld, memory(1), offset(1), b.ld, beta, memory(2),
-                                           offset(2), c.ld, &queue, nullptr);
+                                           offset(2), c.ld, &queue, event);
     }
     return entry_point<Strided>(strided)(CLBlastLayoutColMajor, flag(a), flag(b), gemm.m, gemm.n, gemm.k, alpha,
                                          memory(0), offset(0), a.ld, a.batch_stride, memory(1), offset(1), b.ld,
                                          b.batch_stride, beta, memory(2), offset(2), c.ld, c.batch_stride, gemm.batch,
-                                         &queue, nullptr);
+                                         &queue, event);
 }
 
 }  // namespace
@@ -53,7 +53,7 @@ bool clblast_is_usable() {
 }
 
 void enqueue_clblast_gemm(cl_command_queue queue, const backend::LibraryGemm& gemm,
-                          const std::array<backend::Range, 3>& matrices, double alpha, double beta) {
+                          const std::array<backend::Range, 3>& matrices, double alpha, double beta, cl_event* event) {
     const backend::ScalarType type = gemm.matrices[2].buffer.element;
     for (std::size_t i = 0; i < matrices.size(); ++i) {
         if ((matrices[i].offset + gemm.matrices[i].buffer.extent) / size_of(type) > INT_MAX) {
@@ -63,10 +63,10 @@ void enqueue_clblast_gemm(cl_command_queue queue, const backend::LibraryGemm& ge
     const CLBlastStatusCode status =
         type == backend::ScalarType::f64
             ? call<decltype(CLBlastDgemm), decltype(CLBlastDgemmStridedBatched)>(
-                  "CLBlastDgemm", "CLBlastDgemmStridedBatched", queue, gemm, matrices, alpha, beta)
+                  "CLBlastDgemm", "CLBlastDgemmStridedBatched", queue, gemm, matrices, alpha, beta, event)
             : call<decltype(CLBlastSgemm), decltype(CLBlastSgemmStridedBatched)>(
                   "CLBlastSgemm", "CLBlastSgemmStridedBatched", queue, gemm, matrices, static_cast<float>(alpha),
-                  static_cast<float>(beta));
+                  static_cast<float>(beta), event);
     if (status != CLBlastSuccess) fail(ErrorKind::device_error, "CLBlast's GEMM gave status ", status);
 }
 

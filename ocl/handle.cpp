@@ -19,14 +19,16 @@ namespace {
 class Handle final : public backend::Handle {
 public:
     Handle(backend::DeviceInfo info, const compute::command_queue& queue, bool is_borrowed)
-        : info_(std::move(info)), context_(queue.get_context()), queue_(std::make_shared<Queue>(queue, is_borrowed)) {}
+        : info_(std::move(info)),
+          context_(queue.get_context()),
+          queue_(std::make_shared<Queue>(queue, info_, is_borrowed)) {}
     Handle(backend::DeviceInfo info, const compute::context& context, const compute::device& device)
         : Handle(std::move(info), compute::command_queue(context, device), false) {}
 
     // Work still in flight when a process exits crashes some drivers.
     ~Handle() override {
         staging_.reset();
-        if (!queue_->is_borrowed()) clFinish(queue_->native());
+        if (!queue_->is_borrowed()) queue_->drain();
     }
 
     [[nodiscard]] const backend::DeviceInfo& info() const override { return info_; }
@@ -57,10 +59,7 @@ public:
         return load_module(image, queue_->native());
     }
 
-    void finish() override {
-        // Boost.Compute drops clFinish's status, which is how a fault in a kernel shows.
-        check(clFinish(queue_->native()), "waiting for", info_.id);
-    }
+    void finish() override { queue_->finish("waiting for"); }
 
 private:
     [[nodiscard]] std::unique_ptr<backend::Handle> make_sibling() const override {
@@ -69,6 +68,7 @@ private:
     }
 
     std::shared_ptr<backend::Memory> do_allocate(std::size_t bytes, backend::Access access) override {
+        if (queue_->driver().events_pin_buffers) queue_->collect();
         const cl_mem_flags flags = access == backend::Access::read ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
         return checked("allocating", concat(bytes, " bytes"), [&] {
             const compute::buffer buffer(context_, bytes, flags);
@@ -79,7 +79,7 @@ private:
 
     /// Makes staging_ at its first use. Not on the caller's queue, whose other commands a transfer must not wait for.
     bool stages(std::size_t bytes) {
-        if (bytes < Staging::least_bytes || !info_.architecture.starts_with("sm_") || queue_->is_borrowed()) {
+        if (bytes < Staging::least_bytes || !queue_->driver().needs_staging || queue_->is_borrowed()) {
             return false;
         }
         if (!staging_) {
@@ -91,21 +91,27 @@ private:
 
     void do_write(const backend::Memory& to, std::size_t offset, const void* from, std::size_t bytes) override {
         cl_mem buffer = Memory::of(to).get();
-        check(stages(bytes) ? staging_->write(buffer, offset, from, bytes)
-                            : queue_->enqueue(clEnqueueWriteBuffer, buffer, CL_TRUE, offset, bytes, from),
-              "writing to", info_.id);
+        if (!stages(bytes))
+            return queue_->run("writing to", clEnqueueWriteBuffer, buffer, CL_TRUE, offset, bytes, from);
+        queue_->finish("writing to");
+        check(staging_->write(buffer, offset, from, bytes), "writing to", info_.id);
     }
 
     void do_read(const backend::Memory& from, std::size_t offset, void* to, std::size_t bytes) override {
         cl_mem buffer = Memory::of(from).get();
-        check(stages(bytes) ? staging_->read(buffer, offset, to, bytes)
-                            : queue_->enqueue(clEnqueueReadBuffer, buffer, CL_TRUE, offset, bytes, to),
-              "reading from", info_.id);
+        if (!stages(bytes)) return queue_->run("reading from", clEnqueueReadBuffer, buffer, CL_TRUE, offset, bytes, to);
+        queue_->finish("reading from");
+        check(staging_->read(buffer, offset, to, bytes), "reading from", info_.id);
     }
 
     void enqueue(const backend::LibraryGemm& gemm, const std::array<backend::Range, 3>& matrices, double alpha,
                  double beta) override {
-        enqueue_clblast_gemm(queue_->native(), gemm, matrices, alpha, beta);
+        // Only an in-order queue has this GEMM, so there is no wait list.
+        queue_->enqueue("running", "CLBlast's GEMM",
+                        [&](cl_command_queue queue, cl_uint /*waits*/, const cl_event* /*wait_list*/, cl_event* event) {
+                            enqueue_clblast_gemm(queue, gemm, matrices, alpha, beta, event);
+                            return CL_SUCCESS;
+                        });
     }
 
     backend::DeviceInfo info_;
@@ -130,19 +136,9 @@ bool shares_host_memory(backend::Handle& handle) {
     return ours != nullptr && ours->shares_host_memory();
 }
 
-void wait_for(backend::Handle& handle, std::span<const cl_event> events) {
-    const cl_int status = queue_of(handle)->wait_for(events);
-    if (status == CL_INVALID_CONTEXT) {
-        fail(ErrorKind::invalid, "an event to wait for is not one of the handle's context");
-    }
-    check(status, "ordering the work of", handle.info().id);
-}
+void wait_for(backend::Handle& handle, std::span<const cl_event> events) { queue_of(handle)->wait_for(events); }
 
-cl_event event_of(backend::Handle& handle) {
-    cl_event event = nullptr;
-    check(queue_of(handle)->mark(event), "marking the work of", handle.info().id);
-    return event;
-}
+cl_event event_of(backend::Handle& handle) { return queue_of(handle)->mark(); }
 
 std::unique_ptr<backend::Handle> open_on(cl_command_queue queue) {
     if (queue == nullptr) fail(ErrorKind::invalid, "the cl_command_queue is null");

@@ -26,6 +26,12 @@ public:
     [[nodiscard]] const backend::Signature& signature() const override { return signature_; }
 
 private:
+    struct Binding {
+        std::size_t index;
+        const backend::Memory* memory;
+        std::size_t offset;
+    };
+
     void set(std::size_t index, std::size_t size, const void* value) {
         checked("setting an argument of kernel", signature_.name, [&] { kernel_.set_arg(index, size, value); });
     }
@@ -35,11 +41,20 @@ private:
         std::memcpy(&scalars_[block_.places[index]], value.data(), size_of(value.type()));
     }
 
-    void set_pointer(std::size_t index, std::size_t size, const void* value) {
-        set(scalars_.empty() ? index : block_.places[index], size, value);
+    [[nodiscard]] std::size_t place_of(std::size_t pointer) const {
+        return scalars_.empty() ? pointer : block_.places[pointer];
     }
 
+    void set_pointer(std::size_t index, std::size_t size, const void* value) { set(place_of(index), size, value); }
+
     void set_memory(std::size_t index, const backend::Memory* memory, std::size_t offset) override {
+        // An earlier call may have ended before its launch.
+        std::erase_if(bindings_, [&](const Binding& binding) { return binding.index == index; });
+        bindings_.push_back({index, memory, offset});
+    }
+
+    void bind_buffer(const Binding& binding) {
+        const auto [index, memory, offset] = binding;
         cl_mem object = memory != nullptr && offset < memory->size() ? Memory::of(*memory).get() : nullptr;
         if (object != nullptr && offset != 0) {
             checked("slicing a buffer for kernel", signature_.name, [&] {
@@ -51,6 +66,19 @@ private:
         set_pointer(index, sizeof(cl_mem), static_cast<const void*>(&object));
     }
 
+    /// A kernel outlives the buffers of its last launch, and must not keep them allocated. The queue has what it needs.
+    void unbind_buffers() noexcept {
+        if (queue_->driver().arguments_pin_buffers) {
+            cl_mem none = nullptr;
+            for (const Binding& binding : bindings_) {
+                clSetKernelArg(kernel_, static_cast<cl_uint>(place_of(binding.index)), sizeof(cl_mem),
+                               static_cast<const void*>(&none));
+            }
+        }
+        bindings_.clear();
+        slices_.clear();
+    }
+
     void set_local(std::size_t index, std::size_t bytes) override { set_pointer(index, bytes, nullptr); }
 
     void enqueue(const backend::GroupCount& groups, const backend::GroupSize& group_size) override {
@@ -60,15 +88,21 @@ private:
             global[axis] = local[axis] * static_cast<std::size_t>(groups[axis]);
         }
         if (!scalars_.empty()) set(block_.index, scalars_.size(), scalars_.data());
-        const cl_int status =
-            queue_->enqueue(clEnqueueNDRangeKernel, kernel_.get(), 3U, nullptr, global.data(), local.data());
-        slices_.clear();  // The queue keeps what it needs.
-        if (status != CL_SUCCESS) fail_with(status, "launching kernel", signature_.name);
+        try {
+            for (const Binding& binding : bindings_) bind_buffer(binding);
+            queue_->enqueue("launching kernel", signature_.name, clEnqueueNDRangeKernel, kernel_.get(), 3U, nullptr,
+                            global.data(), local.data());
+        } catch (...) {
+            unbind_buffers();
+            throw;
+        }
+        unbind_buffers();
     }
 
     compute::kernel kernel_;
     backend::Signature signature_;
     std::shared_ptr<Queue> queue_;
+    std::vector<Binding> bindings_;  // Of the next launch.
     std::vector<compute::buffer> slices_;
     ScalarBlock block_;
     std::vector<std::byte> scalars_;  // Empty where each is an argument of its own.

@@ -3,46 +3,89 @@
 #include <boost/compute/command_queue.hpp>
 #include <boost/compute/event.hpp>
 #include <boost/compute/utility/wait_list.hpp>
+#include <deque>
 #include <memory>
 #include <span>
+#include <string_view>
 #include <utility>
+#include <vector>
 
+#include "backend/chips/driver.hpp"
 #include "backend/handle.hpp"
+#include "ocl/flusher.hpp"
+#include "ocl/status.hpp"
 
 namespace lockstep::ocl {
 
-/// A handle's queue, which its kernels share. It keeps the handle's commands in order even if the driver's does not.
+/// A handle's queue, which its kernels share. Whatever the driver does, the handle's commands run in order, start
+/// without a wait, and cannot fail unnoticed: on most drivers only a command's own event tells of that, so each is
+/// kept until it has ended. After a failure memory is undefined, and every later command and wait throws.
 class Queue {
 public:
-    Queue(boost::compute::command_queue queue, bool is_borrowed)
-        : queue_(std::move(queue)),
-          is_borrowed_(is_borrowed),
-          is_in_order_((queue_.get_properties() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0) {}
+    Queue(compute::command_queue queue, const backend::DeviceInfo& device, bool is_borrowed);
 
-    [[nodiscard]] const boost::compute::command_queue& native() const { return queue_; }
+    [[nodiscard]] const compute::command_queue& native() const { return queue_; }
     [[nodiscard]] bool is_borrowed() const { return is_borrowed_; }
+    [[nodiscard]] const backend::chips::Driver& driver() const { return driver_; }
 
     /// Calls one of the clEnqueue functions with the queue, the arguments, a wait list and a place for the event.
+    /// `doing` and `what` are for the error.
     template <class Function, class... Arguments>
-    [[nodiscard]] cl_int enqueue(Function function, Arguments... arguments) {
-        if (!is_borrowed_) return function(queue_, arguments..., 0, nullptr, nullptr);  // An event has a price.
-        boost::compute::event made;
-        const cl_int status = function(queue_, arguments..., awaited_.size(), awaited_.get_event_ptr(), &made.get());
-        if (status == CL_SUCCESS) follow(std::move(made));
-        return status;
+    void enqueue(std::string_view doing, std::string_view what, Function function, Arguments... arguments) {
+        add(doing, what, function, arguments...);
+        submit();
     }
 
-    [[nodiscard]] cl_int wait_for(std::span<const cl_event> events);
+    /// The same for a blocking call.
+    template <class Function, class... Arguments>
+    void run(std::string_view doing, Function function, Arguments... arguments) {
+        add(doing, id_, function, arguments...);
+        settle();
+        if (failure_ < 0) report_failure(doing, id_);
+    }
+
+    void finish(std::string_view doing);
+    /// Waits, and reports nothing.
+    void drain() noexcept;
+    /// Lets go of the commands that have ended. Mesa 22 frees no buffer while the event of a command on it lives.
+    void collect();
+
+    void wait_for(std::span<const cl_event> events);
     /// Gives a reference of the caller's own. On a borrowed queue it is the last command's, and so has its times.
-    [[nodiscard]] cl_int mark(cl_event& event);
+    [[nodiscard]] cl_event mark();
 
 private:
-    void follow(boost::compute::event command);
+    template <class Function, class... Arguments>
+    void add(std::string_view doing, std::string_view what, Function function, Arguments... arguments) {
+        // Given an event that has failed already, PoCL 3 waits for ever.
+        for (const compute::event& event : awaited_) has_ended(event);
+        if (is_lost()) report_failure(doing, what);
+        compute::event made;
+        cl_event* const place = is_borrowed_ || !driver_.reports_faults ? &made.get() : nullptr;
+        check(function(queue_, arguments..., awaited_.size(), awaited_.get_event_ptr(), place), doing, what);
+        if (made.get() != nullptr) follow(std::move(made));
+    }
 
-    boost::compute::command_queue queue_;
-    bool is_borrowed_, is_in_order_;
-    boost::compute::event last_;         // On a borrowed queue.
-    boost::compute::wait_list awaited_;  // By the next command, on an out-of-order queue.
+    void follow(compute::event command);
+    void submit();
+    void settle() noexcept;
+
+    /// Whether the event has ended. It keeps a failure.
+    bool has_ended(const compute::event& event);
+    [[nodiscard]] bool is_lost() const { return failure_ < 0 && failure_ != CL_MEM_OBJECT_ALLOCATION_FAILURE; }
+    [[noreturn]] void report_failure(std::string_view doing, std::string_view what);
+
+    compute::command_queue queue_;
+    std::string id_;
+    backend::chips::Driver driver_;
+    bool is_borrowed_, is_in_order_, batches_flushes_;
+    compute::event last_;                   // On a borrowed queue.
+    compute::wait_list awaited_;            // By the next command, on an out-of-order queue.
+    std::vector<compute::event> foreign_;   // What wait_for has named since the last command.
+    std::deque<compute::event> in_flight_;  // Each command, after the foreign events that it waits for.
+    std::size_t collect_at_ = 0;
+    cl_int failure_ = CL_SUCCESS;
+    Flusher flusher_;
 };
 
 /// Throws ErrorKind::invalid for a handle of another backend.

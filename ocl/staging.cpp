@@ -5,7 +5,21 @@
 #include <future>
 #include <vector>
 
+#include "ocl/status.hpp"
+
 namespace lockstep::ocl {
+namespace {
+
+/// A blocking transfer may return success although its event has an error.
+template <class Function>
+cl_int move_piece(Function function, cl_command_queue queue, cl_mem buffer, std::size_t offset, std::size_t bytes,
+                  std::byte* slot) {
+    compute::event event;
+    const cl_int status = function(queue, buffer, CL_TRUE, offset, bytes, slot, 0, nullptr, &event.get());
+    return status != CL_SUCCESS ? status : std::min(status_of(event.get()), CL_SUCCESS);
+}
+
+}  // namespace
 
 std::unique_ptr<Staging> Staging::on(cl_command_queue queue, std::size_t threads) {
     try {
@@ -26,10 +40,6 @@ Staging::~Staging() { clEnqueueUnmapMemObject(queue_, buffer_.get(), slots_, 0, 
 
 template <class Move>
 cl_int Staging::in_pieces(std::size_t bytes, const Move& move) {
-    // Earlier work may still be using the host's memory, and the threads would all spin while they wait for it.
-    cl_int status = clFinish(queue_);
-    if (status != CL_SUCCESS) return status;
-
     // Each thread takes one stretch, so that two seldom fault on the same huge page.
     const std::size_t pieces = (bytes + slot_bytes - 1) / slot_bytes, threads = std::min(threads_, pieces);
     const auto move_stretch = [&](std::size_t thread) {
@@ -46,6 +56,7 @@ cl_int Staging::in_pieces(std::size_t bytes, const Move& move) {
         const auto policy = thread == 0 ? std::launch::deferred : std::launch::async | std::launch::deferred;
         stretches[thread] = std::async(policy, move_stretch, thread);
     }
+    cl_int status = CL_SUCCESS;
     for (std::future<cl_int>& stretch : stretches) {
         if (const cl_int moved = stretch.get(); moved != CL_SUCCESS) status = moved;
     }
@@ -55,14 +66,13 @@ cl_int Staging::in_pieces(std::size_t bytes, const Move& move) {
 cl_int Staging::write(cl_mem to, std::size_t offset, const void* from, std::size_t bytes) {
     return in_pieces(bytes, [&](std::byte* slot, std::size_t start, std::size_t size) {
         std::memcpy(slot, static_cast<const std::byte*>(from) + start, size);
-        return clEnqueueWriteBuffer(queue_, to, CL_TRUE, offset + start, size, slot, 0, nullptr, nullptr);
+        return move_piece(clEnqueueWriteBuffer, queue_, to, offset + start, size, slot);
     });
 }
 
 cl_int Staging::read(cl_mem from, std::size_t offset, void* to, std::size_t bytes) {
     return in_pieces(bytes, [&](std::byte* slot, std::size_t start, std::size_t size) {
-        const cl_int status =
-            clEnqueueReadBuffer(queue_, from, CL_TRUE, offset + start, size, slot, 0, nullptr, nullptr);
+        const cl_int status = move_piece(clEnqueueReadBuffer, queue_, from, offset + start, size, slot);
         if (status == CL_SUCCESS) std::memcpy(static_cast<std::byte*>(to) + start, slot, size);
         return status;
     });

@@ -21,7 +21,8 @@ public:
     Staging& operator=(const Staging&) = delete;
     ~Staging();
 
-    // Both wait for the queue's earlier work, and for themselves.
+    // Both wait for themselves. Finish the queue first: its work may still be using the host's memory, and the threads
+    // would all spin while they wait for it.
     [[nodiscard]] cl_int write(cl_mem to, std::size_t offset, const void* from, std::size_t bytes);
     [[nodiscard]] cl_int read(cl_mem from, std::size_t offset, void* to, std::size_t bytes);
 

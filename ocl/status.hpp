@@ -30,6 +30,13 @@ inline void check(cl_int status, std::string_view doing, std::string_view what) 
     if (status != CL_SUCCESS) fail_with(status, doing, what);
 }
 
+/// CL_COMPLETE, a state before that, or an error, which is negative.
+inline cl_int status_of(cl_event event) {
+    cl_int state = CL_COMPLETE;
+    const cl_int status = clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+    return status != CL_SUCCESS ? status : state;
+}
+
 /// Runs `call`, and turns Boost.Compute's exception into ours.
 template <class Call>
 decltype(auto) checked(std::string_view doing, std::string_view what, Call&& call) {

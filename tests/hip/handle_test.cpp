@@ -153,6 +153,18 @@ TEST_CASE_FIXTURE(Audit, "the runtime's failures become errors") {
           "waiting for hip:0: hipErrorIllegalAddress");
 }
 
+TEST_CASE_FIXTURE(Audit,
+                  "a fault that the runtime reports once, as a buffer is freed, is an error at every later wait") {
+    Handle handle("hip:0");
+    const Buffer kept = handle.allocate(4);
+    fake::runtime().has_faulted = true;
+    static_cast<void>(handle.allocate(4));
+    fake::runtime().has_faulted = false;
+    int value = 0;
+    CHECK(failure_of(ErrorKind::device_error, [&] { handle.finish(); }).ends_with("hipErrorIllegalAddress"));
+    CHECK(failure_of(ErrorKind::device_error, [&] { handle.read(kept, &value, 4); }).ends_with("IllegalAddress"));
+}
+
 TEST_CASE_FIXTURE(Audit, "neither hiprtc nor the runtime's comgr takes down a process that holds OpenCL") {
     Handle opencl("ocl:0"), hip("hip:0");
     const auto opencl_builds = [&](int value) {

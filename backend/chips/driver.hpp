@@ -1,0 +1,26 @@
+#pragma once
+
+#include "backend/device_info.hpp"
+
+namespace lockstep::backend::chips {
+
+/// How a device's OpenCL driver runs commands. The defaults are safe on any driver.
+struct Driver {
+    /// Whether clFinish and blocking transfers return the fault of any earlier command, so that none needs an event.
+    bool reports_faults = false;
+    /// Whether a buffer may stay allocated for as long as it is a kernel's argument.
+    bool arguments_pin_buffers = true;
+    /// The same for as long as the event of a command on it lives.
+    bool events_pin_buffers = false;
+    /// Whether clFinish returns at once if nothing was enqueued since the last clFlush.
+    bool finish_skips_flushed_work = false;
+    /// Whether one thread copies ordinary host memory, far more slowly than the bus could.
+    bool needs_staging = false;
+};
+
+Driver driver_of(const DeviceInfo& device);
+
+/// Whether it is the GPU of an AMD processor, which Mesa reports as having memory of its own.
+bool is_amd_apu(const DeviceInfo& device);
+
+}  // namespace lockstep::backend::chips
