@@ -9,6 +9,7 @@ add_library(lockstep_api OBJECT
     cache.cpp
     chooser.cpp
     code.cpp
+    default_device.cpp
     devices.cpp
     engine.cpp
     guard.cpp

@@ -4,18 +4,19 @@
 #include <array>
 #include <charconv>
 #include <optional>
-#include <tuple>
 
+#include "api/default_device.hpp"
 #include "api/hidden_gfx803.hpp"
 #include "backend/log.hpp"
+#include "backend/objects/bytes.hpp"
 #include "hip/backend.hpp"
 #include "ocl/backend.hpp"
 
 namespace lockstep {
 namespace {
 
-constexpr std::array backends{backend::Backend{"ocl", ocl::discover, ocl::open},
-                              backend::Backend{"hip", hip::discover, hip::open}};
+constexpr std::array backends{backend::Backend{"ocl", ocl::discover, ocl::diagnose, ocl::open},
+                              backend::Backend{"hip", hip::discover, hip::discover, hip::open}};
 
 std::optional<std::size_t> number_in(std::string_view text) {
     std::size_t number = 0;
@@ -30,26 +31,22 @@ std::string what_there_is(const DeviceList& list) {
     return text;
 }
 
-/// GPUs before the rest, then the earlier backend, then the most compute units.
 std::string best_device() {
-    std::optional<backend::DeviceInfo> best;
-    const auto rank = [](const Device& device) {
-        return std::tuple(device.kind == DeviceKind::gpu, device.kind == DeviceKind::cpu, device.compute_units);
-    };
+    std::vector<backend::FoundDevice> devices;
+    const backend::FoundDevice* best = nullptr;
     for (const backend::Backend& backend : backends) {
-        for (const backend::DeviceInfo& device : backend.discover().devices) {
-            if (!best || rank(device) > rank(*best)) best = device;
-        }
-        if (best && best->kind == DeviceKind::gpu) break;
+        for (backend::FoundDevice& device : backend.discover().devices) devices.push_back(std::move(device));
+        best = api::fastest_of(devices);
+        if (best != nullptr && api::ends_the_search(*best)) break;
     }
-    if (!best) fail(ErrorKind::unsupported, what_there_is(find_devices()));
+    if (best == nullptr) fail(ErrorKind::unsupported, what_there_is(find_devices()));
     return best->id;
 }
 
 /// Empty if there is none. It loads no backend after the device's.
 std::string id_at(std::size_t position) {
     for (const backend::Backend& backend : backends) {
-        const std::vector<backend::DeviceInfo> devices = backend.discover().devices;
+        const std::vector<backend::FoundDevice> devices = backend.discover().devices;
         if (position < devices.size()) return devices[position].id;
         position -= devices.size();
     }
@@ -62,11 +59,12 @@ DeviceList find_devices() {
     std::vector<backend::DeviceInfo> devices;
     std::vector<std::string> notes;
     for (const backend::Backend& backend : backends) {
-        const backend::Discovery found = backend.discover();
+        const backend::Discovery found = backend.diagnose();
         devices.insert(devices.end(), found.devices.begin(), found.devices.end());
         notes.insert(notes.end(), found.notes.begin(), found.notes.end());
     }
     for (std::string& note : api::notes_on_hidden_gfx803(devices)) notes.push_back(std::move(note));
+    for (std::string& note : notes) note = backend::objects::printable(note);  // They quote files and drivers.
     return {{devices.begin(), devices.end()}, notes};
 }
 

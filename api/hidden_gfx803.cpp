@@ -4,8 +4,8 @@
 
 #include <cstdlib>
 #include <fstream>
-#include <set>
 
+#include "backend/gpu_access.hpp"
 #include "backend/log.hpp"
 
 namespace lockstep::api {
@@ -13,6 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using backend::DeviceInfo;
+using backend::entries_of;
 
 struct Chip {
     unsigned first_id, last_id;
@@ -29,15 +30,6 @@ struct Card {
     std::string slot, chip, driver;
     unsigned id;
 };
-
-/// In order; none if the folder cannot be read.
-std::set<fs::path> entries_of(const fs::path& folder) {
-    std::set<fs::path> entries;
-    std::error_code error;
-    for (fs::directory_iterator at(folder, error), end; !error && at != end; at.increment(error))
-        entries.insert(at->path());
-    return entries;
-}
 
 std::string contents_of(const fs::path& path) { return concat(std::ifstream(path).rdbuf()); }
 

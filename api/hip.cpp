@@ -15,6 +15,10 @@ Buffer over(Handle& handle, const void* address, std::size_t bytes, Access acces
 
 }  // namespace
 
+int number_of(NativeDevice device) { return position_of(device); }
+
+NativeDevice native_device_of(const Handle& handle) { return native_device(*HandleAccess::turn_on(handle)); }
+
 Handle handle_on(void* stream, int device) {
     return HandleAccess::make(open_on(stream, device), solvers::all_solvers(), api::Settings::from_environment());
 }

@@ -7,7 +7,7 @@
 namespace lockstep::hip {
 
 /// Changes with everything in this file. A module of another version is not used.
-inline constexpr int api_version = 2;
+inline constexpr int api_version = 3;
 
 /// Null for success, or else the runtime's name for what went wrong.
 using Failure = const char*;
@@ -21,6 +21,8 @@ struct DeviceFacts {
     char driver[64];
     std::size_t memory, max_allocation, local_memory;
     int compute_units, wave_size, max_group_size;
+    int megahertz, pci_bus;
+    bool is_integrated;
 };
 
 struct LaunchShape {

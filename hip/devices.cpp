@@ -2,25 +2,29 @@
 
 #include <dlfcn.h>
 
+#include "backend/gpu_access.hpp"
 #include "backend/installation.hpp"
+#include "backend/objects/bytes.hpp"
 #include "backend/text.hpp"
 #include "hip/backend.hpp"
 
 namespace lockstep::hip {
 namespace {
 
-struct Platform {
+struct Runtime {
+    Platform platform;
     const char *name, *module, *build_needs;
 };
 
-constexpr Platform platforms[] = {{"AMD", "liblockstep-hip-amd.so", "HIP's headers and libamdhip64"},
-                                  {"NVIDIA", "liblockstep-hip-nvidia.so", "HIP's headers and the CUDA toolkit"}};
+constexpr Runtime runtimes[] = {
+    {Platform::amd, "AMD", "liblockstep-hip-amd.so", "HIP's headers and libamdhip64"},
+    {Platform::nvidia, "NVIDIA", "liblockstep-hip-nvidia.so", "HIP's headers and the CUDA toolkit"}};
 
-const Api& load_module(const Platform& platform) {
-    const std::string path = backend::installed_file(platform.module);
+const Api& load_module(const Runtime& runtime) {
+    const std::string path = backend::installed_file(runtime.module);
     if (path.empty()) {
-        fail(ErrorKind::unsupported, platform.module, " is not beside the library. Building it needs ",
-             platform.build_needs, '.');
+        fail(ErrorKind::unsupported, runtime.module, " is not beside the library. Building it needs ",
+             runtime.build_needs, '.');
     }
     void* module = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
     void* entry = module != nullptr ? dlsym(module, "lockstep_hip_api") : nullptr;
@@ -30,36 +34,44 @@ const Api& load_module(const Platform& platform) {
     return api;
 }
 
-backend::DeviceInfo info_of(const DeviceFacts& facts, std::size_t index) {
-    backend::DeviceInfo info;
+backend::FoundDevice info_of(const DeviceFacts& facts, std::size_t index) {
+    backend::FoundDevice info;
     info.id = concat("hip:", index);
-    info.name = facts.name;
+    info.name = backend::objects::printable(facts.name);
     info.driver = facts.driver;
     info.kind = DeviceKind::gpu;
     info.compute_units = facts.compute_units;
     info.memory = facts.memory;
-    info.architecture = facts.architecture;
+    info.architecture = backend::objects::printable(facts.architecture);
     if (info.architecture.starts_with("gfx")) info.name += concat(" (", info.architecture, ')');  // As through OpenCL.
     info.wave_size = facts.wave_size;
     info.max_group_size = facts.max_group_size;
     info.local_memory = facts.local_memory;
     info.max_allocation = facts.max_allocation;
     info.has_f64 = true;
+    info.megahertz = facts.megahertz;
+    info.shares_memory = facts.is_integrated;
+    info.pci_bus = facts.pci_bus;
     return info;
 }
 
-void add_devices(const Platform& platform, Survey& found) {
+void add_devices(const Runtime& runtime, Survey& found) {
     auto& [infos, notes] = found.discovery;
-    const auto note = [&](const auto&... parts) { notes.push_back(concat("HIP on ", platform.name, ": ", parts...)); };
+    const auto note = [&](const auto&... parts) { notes.push_back(concat("HIP on ", runtime.name, ": ", parts...)); };
     const Api* api = nullptr;
     try {
-        api = &load_module(platform);
+        api = &load_module(runtime);
     } catch (const Error& error) {
         return note(error.what());
     }
     int count = 0;
-    if (const Failure failure = api->count_devices(&count)) return note("its runtime does not start: ", failure);
-    if (count == 0) note("its runtime finds no device");
+    const Failure refusal = api->count_devices(&count);
+    if (refusal != nullptr || count == 0) {
+        const std::string obstacle = runtime.platform == Platform::amd ? backend::obstacle_to_rocm("/") : "";
+        return note(
+            refusal != nullptr ? concat("its runtime does not start: ", refusal) : "its runtime finds no device",
+            obstacle.empty() ? "" : ". ", obstacle);
+    }
     for (int device = 0; device < count; ++device) {
         DeviceFacts facts{};
         if (const Failure failure = api->describe(device, &facts)) {
@@ -67,7 +79,7 @@ void add_devices(const Platform& platform, Survey& found) {
             continue;
         }
         infos.push_back(info_of(facts, infos.size()));
-        found.places.push_back({api, device});
+        found.places.push_back({api, {runtime.platform, device}});
     }
 }
 
@@ -76,7 +88,7 @@ void add_devices(const Platform& platform, Survey& found) {
 const Survey& survey() {
     static const Survey once = [] {
         Survey found;
-        for (const Platform& platform : platforms) add_devices(platform, found);
+        for (const Runtime& runtime : runtimes) add_devices(runtime, found);
         return found;
     }();
     return once;

@@ -4,13 +4,14 @@
 
 #include "backend/backend.hpp"
 #include "hip/api.hpp"
+#include "lockstep/hip.hpp"
 
 namespace lockstep::hip {
 
 struct Survey {
     struct Place {
         const Api* api;
-        int device;  ///< Among those of its platform.
+        NativeDevice device;
     };
     backend::Discovery discovery;
     std::vector<Place> places;  ///< Of the devices of `discovery`, in the same order.

@@ -13,11 +13,12 @@ public:
     Handle(backend::DeviceInfo info, const Survey::Place& place, std::optional<void*> borrowed = {})
         : info_(std::move(info)),
           place_(place),
-          queue_(std::make_shared<Queue>(*place.api, place.device, info_.id, borrowed)) {}
+          queue_(std::make_shared<Queue>(*place.api, place.device.ordinal, info_.id, borrowed)) {}
 
     ~Handle() override { queue_->retire(); }
 
     [[nodiscard]] const backend::DeviceInfo& info() const override { return info_; }
+    [[nodiscard]] const Survey::Place& place() const { return place_; }
     [[nodiscard]] const std::shared_ptr<const Queue>& queue() const { return queue_; }
 
     std::unique_ptr<backend::Module> build(const backend::Program& program) override {
@@ -65,12 +66,24 @@ private:
     std::shared_ptr<const Queue> queue_;
 };
 
-}  // namespace
-
-const std::shared_ptr<const Queue>& queue_of(const backend::Handle& handle) {
+const Handle& own(const backend::Handle& handle) {
     const auto* ours = dynamic_cast<const Handle*>(&handle);
     if (ours == nullptr) fail(ErrorKind::invalid, handle.info().id, " is not a HIP device");
-    return ours->queue();
+    return *ours;
+}
+
+}  // namespace
+
+const std::shared_ptr<const Queue>& queue_of(const backend::Handle& handle) { return own(handle).queue(); }
+
+NativeDevice native_device(const backend::Handle& handle) { return own(handle).place().device; }
+
+int position_of(NativeDevice device) {
+    const std::vector<Survey::Place>& places = survey().places;
+    const auto found = std::ranges::find(places, device, &Survey::Place::device);
+    if (found != places.end()) return static_cast<int>(found - places.begin());
+    fail(ErrorKind::invalid, "HIP has no ", device.platform == Platform::amd ? "AMD" : "NVIDIA", " device ",
+         device.ordinal, ": `lockstep devices` says why");
 }
 
 void* native_stream(const backend::Handle& handle) { return queue_of(handle)->call(&Api::native); }

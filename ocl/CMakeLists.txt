@@ -6,6 +6,7 @@ find_path(CLBLAST_INCLUDE_DIR clblast_c.h REQUIRED)  # The library itself is loa
 add_library(lockstep_ocl OBJECT
     clblast.cpp
     devices.cpp
+    diagnosis.cpp
     flusher.cpp
     handle.cpp
     memory.cpp

@@ -5,6 +5,7 @@
 namespace lockstep::ocl {
 
 backend::Discovery discover();
+backend::Discovery diagnose();
 std::unique_ptr<backend::Handle> open(std::size_t index);
 
 }  // namespace lockstep::ocl

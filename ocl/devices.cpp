@@ -6,17 +6,24 @@
 #include <boost/compute/platform.hpp>
 #include <mutex>
 
+#include "backend/chips/profile.hpp"
+#include "backend/objects/bytes.hpp"
 #include "ocl/backend.hpp"
 #include "ocl/clblast.hpp"
+#include "ocl/diagnosis.hpp"
 #include "ocl/status.hpp"
 
 namespace lockstep::ocl {
 namespace {
 
 // From cl_nv_device_attribute_query and cl_amd_device_attribute_query.
-constexpr cl_device_info nvidia_major = 0x4000, nvidia_minor = 0x4001, nvidia_warp_size = 0x4003;
-constexpr cl_device_info amd_board_name = 0x4038, amd_wavefront_width = 0x4043;
-constexpr cl_int no_platform_found = -1001;  // From cl_khr_icd.
+constexpr cl_device_info nvidia_major = 0x4000, nvidia_minor = 0x4001, nvidia_warp_size = 0x4003, nvidia_bus = 0x4008;
+constexpr cl_device_info amd_topology = 0x4037, amd_board_name = 0x4038, amd_wavefront_width = 0x4043;
+constexpr cl_device_info pci_bus_info = 0x410f;  // From cl_khr_pci_bus_info.
+constexpr cl_int no_platform_found = -1001;      // From cl_khr_icd.
+
+// Some drivers start up on the first query, and show a second thread no device meanwhile.
+std::mutex one_at_a_time;
 
 DeviceKind kind_of(const compute::device& device) {
     if ((device.type() & CL_DEVICE_TYPE_GPU) != 0) return DeviceKind::gpu;
@@ -60,7 +67,31 @@ backend::DeviceInfo describe(const compute::device& device, std::size_t index) {
         }
         info.wave_size = static_cast<int>(device.get_info<cl_uint>(amd_wavefront_width));
     }
+    info.name = backend::objects::printable(info.name);
+    info.driver = backend::objects::printable(info.driver);
+    info.architecture = backend::objects::printable(info.architecture);
     return info;
+}
+
+/// Nothing if the driver does not answer, which is no reason to lose the device.
+template <class Answer>
+std::optional<Answer> optional_info(const compute::device& device, cl_device_info name) {
+    Answer answer{};
+    const cl_int status = clGetDeviceInfo(device.id(), name, sizeof answer, &answer, nullptr);
+    return status == CL_SUCCESS ? std::optional(answer) : std::nullopt;
+}
+
+std::optional<unsigned> pci_bus_of(const compute::device& device) {
+    if (device.supports_extension("cl_khr_pci_bus_info")) {
+        // The domain, the bus, the device and the function.
+        if (const auto address = optional_info<std::array<cl_uint, 4>>(device, pci_bus_info)) return (*address)[1];
+    }
+    if (device.supports_extension("cl_nv_device_attribute_query")) return optional_info<cl_uint>(device, nvidia_bus);
+    if (device.supports_extension("cl_amd_device_attribute_query")) {
+        // It ends with the bus, the device and the function.
+        if (const auto topology = optional_info<std::array<cl_uchar, 24>>(device, amd_topology)) return (*topology)[21];
+    }
+    return std::nullopt;
 }
 
 // compute::system would hide the loader's status, and would stop at the first broken platform.
@@ -73,24 +104,22 @@ std::vector<cl_platform_id> platforms(std::vector<std::string>& notes) {
         notes.push_back("OpenCL: the loader cannot list its drivers: " + text_of(status));
         return {};
     }
-    if (found.empty()) {
-        notes.emplace_back(
-            "OpenCL: no driver is registered in /etc/OpenCL/vendors (or OCL_ICD_VENDORS). Install your GPU's "
-            "driver, or pocl-opencl-icd for the CPU.");
-    }
     return found;
 }
 
 void add_devices(const compute::platform& platform, Survey& found) {
     auto& [infos, notes] = found.discovery;
-    if (platform.device_count() == 0) notes.push_back("OpenCL: the driver '" + platform.name() + "' has no device");
+    if (platform.device_count() == 0) found.empty_platforms.push_back(platform.name());
     for (const compute::device& device : platform.devices()) {
         try {
             if (const std::string shortcoming = shortcoming_of(device); !shortcoming.empty()) {
                 notes.push_back(concat("OpenCL: cannot use ", device.name(), ": ", shortcoming));
                 continue;
             }
-            infos.push_back(describe(device, infos.size()));
+            infos.push_back(
+                {describe(device, infos.size()),
+                 static_cast<int>(optional_info<cl_uint>(device, CL_DEVICE_MAX_CLOCK_FREQUENCY).value_or(0)),
+                 optional_info<cl_bool>(device, CL_DEVICE_HOST_UNIFIED_MEMORY) == CL_TRUE, pci_bus_of(device)});
             found.devices.push_back(device);
         } catch (const compute::opencl_error& error) {
             notes.push_back(
@@ -102,7 +131,9 @@ void add_devices(const compute::platform& platform, Survey& found) {
 /// Containers are often given NVIDIA's driver without the file that registers it.
 void note_unregistered_nvidia_driver(backend::Discovery& discovery) {
     for (const backend::DeviceInfo& info : discovery.devices) {
-        if (info.architecture.starts_with("sm_")) return;
+        const backend::chips::Profile profile = backend::chips::profile_of(info);
+        if (profile.maker == backend::chips::Maker::nvidia && profile.compiler != backend::chips::Compiler::mesa)
+            return;
     }
     if (access("/dev/nvidiactl", F_OK) != 0) return;
     void* driver = dlopen("libnvidia-opencl.so.1", RTLD_LAZY | RTLD_LOCAL);
@@ -117,12 +148,11 @@ void note_unregistered_nvidia_driver(backend::Discovery& discovery) {
 }  // namespace
 
 Survey survey() {
-    // Some drivers start up on the first query, and show a second thread no device meanwhile.
-    static std::mutex one_at_a_time;
     const std::lock_guard lock(one_at_a_time);
 
     Survey found;
     for (cl_platform_id platform : platforms(found.discovery.notes)) {
+        found.has_platforms = true;
         try {
             add_devices(compute::platform(platform), found);
         } catch (const compute::opencl_error& error) {
@@ -142,10 +172,16 @@ backend::DeviceInfo info_of(const compute::device& device) {
     return describe(device, std::ranges::find(listed, root) - listed.begin());
 }
 
-backend::Discovery discover() {
-    backend::Discovery discovery = survey().discovery;
-    note_unregistered_nvidia_driver(discovery);
-    return discovery;
+backend::Discovery discover() { return survey().discovery; }
+
+backend::Discovery diagnose() {
+    Survey found = survey();
+    std::vector<std::string>& notes = found.discovery.notes;
+    const std::lock_guard lock(one_at_a_time);
+    for (std::string& note : notes_on_registered_drivers(found.has_platforms)) notes.push_back(std::move(note));
+    for (const std::string& platform : found.empty_platforms) notes.push_back(note_on_empty_platform(platform));
+    note_unregistered_nvidia_driver(found.discovery);
+    return found.discovery;
 }
 
 }  // namespace lockstep::ocl

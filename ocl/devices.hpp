@@ -10,6 +10,8 @@ namespace lockstep::ocl {
 struct Survey {
     backend::Discovery discovery;
     std::vector<boost::compute::device> devices;  ///< Those of `discovery`, in the same order.
+    bool has_platforms = false;
+    std::vector<std::string> empty_platforms;  ///< By name.
 };
 
 Survey survey();

@@ -124,6 +124,9 @@ Failure describe(int device, DeviceFacts* facts) {
     facts->compute_units = properties.multiProcessorCount;
     facts->wave_size = properties.warpSize;
     facts->max_group_size = properties.maxThreadsPerBlock;
+    facts->megahertz = properties.clockRate / 1000;
+    facts->pci_bus = properties.pciBusID;
+    facts->is_integrated = properties.integrated != 0;
     describe_platform(properties, version, *facts);
     return nullptr;
 }

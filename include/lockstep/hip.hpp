@@ -10,6 +10,20 @@
 // another backend is ErrorKind::invalid.
 namespace lockstep::hip {
 
+enum class Platform { amd, nvidia };
+
+/// A device as its own runtime numbers it, and so PyTorch and DLPack.
+struct NativeDevice {
+    Platform platform = Platform::amd;
+    int ordinal = 0;
+
+    bool operator==(const NativeDevice&) const = default;
+};
+
+/// The N of its id "hip:N". That counts the devices of both platforms, AMD's first.
+[[nodiscard]] LOCKSTEP_API int number_of(NativeDevice device);
+[[nodiscard]] LOCKSTEP_API NativeDevice native_device_of(const Handle& handle);
+
 /// A handle that enqueues on your stream, which must outlive it. Null is the default stream. The stream must be of
 /// the device "hip:N" that `device` numbers, and on NVIDIA of its primary context.
 [[nodiscard]] LOCKSTEP_API Handle handle_on(void* stream, int device);
