@@ -2,6 +2,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
@@ -145,6 +146,12 @@ Handle handle_on_queue(Address queue) { return opencl::handle_on(pointer<cl_comm
 Handle handle_on_stream(Address stream, int device) { return hip::handle_on(pointer(stream), device); }
 Address stream_of(const Handle& handle) { return std::bit_cast<Address>(hip::stream_of(handle)); }
 
+int hip_number_of(hip::Platform platform, int ordinal) { return hip::number_of({platform, ordinal}); }
+std::pair<hip::Platform, int> hip_device_of(const Handle& handle) {
+    const auto [platform, ordinal] = hip::native_device_of(handle);
+    return {platform, ordinal};
+}
+
 Buffer wrap_opencl(Handle& handle, Address memory) { return opencl::wrap(handle, pointer<cl_mem>(memory)); }
 Buffer wrap_hip(Handle& handle, Address first, std::size_t bytes) { return hip::wrap(handle, pointer(first), bytes); }
 Buffer wrap_host(Handle& handle, Address first, std::size_t bytes, bool writable) {
@@ -164,6 +171,11 @@ nb::ndarray<> hip_capsule(const Buffer& buffer, nb::handle owner, const std::vec
 }
 
 void bind_interop(nb::module_& module) {
+    nb::enum_<hip::Platform>(module, "Platform")
+        .value("amd", hip::Platform::amd)
+        .value("nvidia", hip::Platform::nvidia);
+    module.def("hip_number_of", &hip_number_of, WithoutGil());
+    module.def("native_device_of", &hip_device_of, WithoutGil());
     module.def("handle_on_queue", &handle_on_queue, WithoutGil());
     module.def("handle_on_stream", &handle_on_stream, WithoutGil());
     module.def("stream_of", &stream_of, WithoutGil());

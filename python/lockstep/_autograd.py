@@ -6,12 +6,16 @@ import functools
 from typing import Any, cast
 
 import torch
+import torch.version
 from torch import Tensor
 
 from . import _convolution, _core, _handles, _matmul
 from ._call import Call
 from ._convolution import Geometry, W, X, Y
 from ._layout import NAMES, Dims, Layout, View, type_named
+
+# PyTorch calls AMD's devices "cuda" too.
+_PLATFORM = _core.Platform.amd if torch.version.hip else _core.Platform.nvidia
 
 # On a GPU a layer takes less time than Python does to describe it, and a model's layers come round again.
 _described = functools.lru_cache(maxsize=4096)(_convolution.describe)
@@ -29,7 +33,7 @@ class _TensorCall(Call[Tensor]):
         if self._is_on_host:
             super().__init__(_handles.on_device(device))
         elif place.type == "cuda":
-            super().__init__(_handles.on_stream(torch.cuda.current_stream(place).cuda_stream, place.index))
+            super().__init__(_handles.on_stream(torch.cuda.current_stream(place).cuda_stream, _PLATFORM, place.index))
         else:
             raise NotImplementedError(f"Lockstep cannot use tensors on {place}")
         self._place = place

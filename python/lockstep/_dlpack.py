@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from . import _core
-from ._core import DataType, Handle
+from . import _core, _handles
+from ._core import DataType, Handle, Platform
 from ._layout import Layout, View
 
 CPU, CUDA, OPENCL, ROCM = 1, 2, 4, 10
@@ -24,16 +24,19 @@ _TYPES = {code: type_ for type_, code in _CODES.items()}
 
 
 def device_of(handle: Handle) -> tuple[int, int]:
-    backend, number = handle.device.id.split(":")
-    if backend != "hip":
-        return OPENCL, int(number)
-    return CUDA if "CUDA" in handle.device.driver else ROCM, int(number)
+    if not _handles.is_hip(handle):
+        return OPENCL, int(handle.device.id.split(":")[1])
+    platform, ordinal = _core.native_device_of(handle)
+    return CUDA if platform is Platform.nvidia else ROCM, ordinal
 
 
 def hip_device_of(value: Any) -> str | None:
     """The id of the GPU that a foreign array lies on, if it lies on one."""
-    kind, number = value.__dlpack_device__() if hasattr(value, "__dlpack_device__") else (CPU, 0)
-    return f"hip:{number}" if kind in (CUDA, ROCM) else None
+    kind, ordinal = value.__dlpack_device__() if hasattr(value, "__dlpack_device__") else (CPU, 0)
+    if kind not in (CUDA, ROCM):
+        return None
+    _handles.check_process()
+    return f"hip:{_core.hip_number_of(Platform.nvidia if kind == CUDA else Platform.amd, ordinal)}"
 
 
 def borrow(handle: Handle, value: Any) -> tuple[View, object]:

@@ -7,7 +7,7 @@ import os
 import threading
 
 from . import _core
-from ._core import Handle
+from ._core import Handle, Platform
 
 _by_device: dict[str, Handle] = {}
 _lock = threading.Lock()
@@ -35,7 +35,11 @@ def on_device(device: str | None) -> Handle:
 
 
 on_queue = functools.lru_cache(maxsize=8)(_core.handle_on_queue)
-on_stream = functools.lru_cache(maxsize=64)(_core.handle_on_stream)
+
+
+@functools.lru_cache(maxsize=64)
+def on_stream(stream: int, platform: Platform, ordinal: int) -> Handle:
+    return _core.handle_on_stream(stream, _core.hip_number_of(platform, ordinal))
 
 
 def is_hip(handle: Handle) -> bool:

@@ -56,6 +56,16 @@ def test_dlpack_shares_gpu_memory():
     assert_array_equal(np.asarray(lockstep.asarray(a, device="ocl:0")), A.T)
 
 
+@pytest.mark.skipif(not IS_SIMULATED, reason="needs HIP")
+def test_a_cuda_device_number_is_not_taken_for_an_amd_one():
+    class OnCuda:
+        def __dlpack_device__(self):
+            return 2, 0
+
+    with pytest.raises(ValueError, match="HIP has no NVIDIA device 0"):
+        lockstep.asarray(OnCuda())
+
+
 @pytest.mark.skipif(IS_SIMULATED, reason="PyOpenCL is tested on the real device")
 @pytest.mark.parametrize("properties", [0, pyopencl.command_queue_properties.OUT_OF_ORDER_EXEC_MODE_ENABLE])
 def test_pyopencl_arrays_are_used_in_place(properties, monkeypatch):
