@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <cstdlib>
 #include <fstream>
 
 #include "backend/gpu_access.hpp"
@@ -60,10 +61,12 @@ std::string pocl_obstacle() {
     std::error_code unreadable;
     fs::path nearest = fs::absolute(folder.empty() ? "/tmp" : folder, unreadable);
     while (nearest.has_relative_path() && !fs::exists(nearest, unreadable)) nearest = nearest.parent_path();
-    if (!fs::is_directory(nearest, unreadable) || eaccess(nearest.c_str(), W_OK | X_OK) != 0) {
+    std::string trial = nearest / "lockstep-XXXXXX";  // Permissions do not show a full disk.
+    if (mkdtemp(trial.data()) == nullptr) {
         return concat("It cannot make its cache in ", nearest.string(),
                       ". Set POCL_CACHE_DIR to a folder that you may write.");
     }
+    rmdir(trial.c_str());
     const std::string devices = environment_variable("POCL_DEVICES");
     if (!devices.empty()) return concat("POCL_DEVICES is '", devices, "': unset it.");
     return "POCL_DEBUG=all shows why.";
@@ -94,9 +97,7 @@ std::string rusticl_obstacle(const fs::path& root) {
                "for "
                "NVIDIA, or llvmpipe for the CPU.";
     }
-    return concat("RUSTICL_ENABLE is '", enabled,
-                  "'. This Mesa must have that driver, and libclc must be installed. Mesa 22 also needs LP_CL=1 for "
-                  "llvmpipe.");
+    return concat("RUSTICL_ENABLE is '", enabled, "'. This Mesa must have that driver, and libclc must be installed.");
 }
 
 std::string intel_obstacle(const fs::path& root) {
