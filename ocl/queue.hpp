@@ -57,8 +57,10 @@ public:
 private:
     template <class Function, class... Arguments>
     void add(std::string_view doing, std::string_view what, Function function, Arguments... arguments) {
-        // Given an event that has failed already, PoCL 3 waits for ever.
-        for (const compute::event& event : awaited_) has_ended(event);
+        if (!is_in_order_) {  // After an event has failed, PoCL 3 would wait for ever, and Intel's CPU runtime crash.
+            collect();
+            for (const compute::event& event : awaited_) has_ended(event);
+        }
         if (is_lost()) report_failure(doing, what);
         compute::event made;
         cl_event* const place = is_borrowed_ || !driver_.reports_faults ? &made.get() : nullptr;
