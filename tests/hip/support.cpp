@@ -47,7 +47,7 @@ std::string output_of(std::vector<std::string> compiler, std::string_view source
     return concat(file.rdbuf());
 }
 
-const backend::Signature& kernel_named(const std::string& name, const std::vector<backend::Signature>& kernels) {
+const backend::Signature& kernel_named(std::string_view name, const std::vector<backend::Signature>& kernels) {
     const auto found = std::ranges::find(kernels, name, &backend::Signature::name);
     REQUIRE_MESSAGE((found != kernels.end()), "there is no kernel ", name);
     return *found;

@@ -21,7 +21,7 @@ std::vector<std::string> hiprtc_targets();
 /// What a compiler makes of `source`.
 std::string output_of(std::vector<std::string> compiler, std::string_view source);
 
-const backend::Signature& kernel_named(const std::string& name, const std::vector<backend::Signature>& kernels);
+const backend::Signature& kernel_named(std::string_view name, const std::vector<backend::Signature>& kernels);
 
 /// Its parameters, much as OpenCL C would declare them.
 std::string declaration_of(const backend::Signature& kernel);
