@@ -147,7 +147,9 @@ TEST_CASE("every kernel of librocrand agrees with llvm-readelf" * needs_files({L
     }
     CHECK(kernels >= 80);
     const std::string& entry = images.front().entries.front().signature.name;
-    CHECK(select_image("librocrand", library, entry, "gfx908:sramecc+:xnack-").target == "gfx908:xnack-");
+    // Debian 12 builds it for one setting of xnack, and Debian 13 for either.
+    const std::string chosen = select_image("librocrand", library, entry, "gfx908:sramecc+:xnack-").target;
+    CHECK((chosen == "gfx908:xnack-" || chosen == "gfx908"));
 }
 
 TEST_CASE("every processor has the name that llvm-readelf gives it" *

@@ -6,6 +6,7 @@
 #include <boost/compute/system.hpp>
 
 #include "tests/scratch.hpp"
+#include "tests/skips.hpp"
 
 namespace {
 
@@ -41,6 +42,11 @@ struct Driver {
     [[nodiscard]] std::size_t of_kernel(cl_kernel_work_group_info name) const {
         return kernel.get_work_group_info<std::size_t>(device, name);
     }
+    /// PoCL 6 gives 0 for every kernel.
+    [[nodiscard]] bool skips_local_memory() const {
+        return lockstep::test::skips_unless(of_kernel(CL_KERNEL_LOCAL_MEM_SIZE) != 0,
+                                            "a driver that reports a kernel's local memory");
+    }
 };
 
 }  // namespace
@@ -53,6 +59,7 @@ TEST_CASE_FIXTURE(Driver, "the layer lowers a device's limits, and refuses what 
     CHECK(launch(128) == CL_INVALID_WORK_GROUP_SIZE);
     CHECK(launch(64) == CL_SUCCESS);
     CHECK(result() == 7);
+    if (skips_local_memory()) return;
     const Variable less("LOCKSTEP_QUIRKS", "device_local=4096");
     CHECK(launch(64) == CL_OUT_OF_RESOURCES);
 }
@@ -60,11 +67,12 @@ TEST_CASE_FIXTURE(Driver, "the layer lowers a device's limits, and refuses what 
 TEST_CASE_FIXTURE(Driver, "the layer changes what a kernel reports") {
     const std::size_t local_memory = of_kernel(CL_KERNEL_LOCAL_MEM_SIZE);
     const Variable quirks("LOCKSTEP_QUIRKS", "kernel_group=64,double_local");
-    CHECK(local_memory >= 8192);
-    CHECK(of_kernel(CL_KERNEL_LOCAL_MEM_SIZE) == 2 * local_memory);
     CHECK(of_kernel(CL_KERNEL_WORK_GROUP_SIZE) == 64);
     CHECK(device.max_work_group_size() > 64);
     CHECK(launch(128) == CL_INVALID_WORK_GROUP_SIZE);
+    if (skips_local_memory()) return;
+    CHECK(local_memory >= 8192);
+    CHECK(of_kernel(CL_KERNEL_LOCAL_MEM_SIZE) == 2 * local_memory);
 }
 
 TEST_CASE_FIXTURE(Driver, "the layer tells only its event of a failed command") {
