@@ -24,21 +24,23 @@ FUNCTION long distance_of(Reach reach, uint phase, uint tap) {
 // In the order of their phases.
 typedef struct {
     uint count, phases, starts[MOST_PHASES + 1];
-    uint in_band[MOST_TAPS];
-    long in_filter[MOST_TAPS];
+    uint in_band[MOST_TAPS + 1];
+    long in_filter[MOST_TAPS + 1];
 } Taps;
 
+// A tap of another phase is written too, and then overwritten. Given a branch around the inner loop, PoCL 7.1 steps
+// the loop of i twice, and so past its end.
 FUNCTION void list_taps(Taps* taps, Reach down, Reach across, Planes w, uint width) {
     taps->count = taps->starts[0] = 0;
     taps->phases = down.stride * across.stride;
     NO_UNROLL for (uint phase = 0; phase < taps->phases; phase++) {
         NO_UNROLL for (uint i = 0; i < w.height; i++) {
             const long y = distance_of(down, phase / across.stride, i);
-            NO_UNROLL for (uint j = 0; j < w.width && y >= 0; j++) {
+            NO_UNROLL for (uint j = 0; j < w.width; j++) {
                 const long x = distance_of(across, phase % across.stride, j);
-                if (x < 0) continue;
                 taps->in_band[taps->count] = y * width + x;
-                taps->in_filter[taps->count++] = i * w.row + j * w.column;
+                taps->in_filter[taps->count] = i * w.row + j * w.column;
+                taps->count += (x | y) >= 0;
             }
         }
         taps->starts[phase + 1] = taps->count;

@@ -57,6 +57,8 @@ add_slice(mesa22 1/21 gemm,convolution,tensor)
 add_slice(mesa-current 2/21 gemm,convolution,tensor)
 add_slice(pocl-current 3/21 gemm,convolution,tensor)
 add_slice(intel 4/21 gemm,convolution,tensor)
+add_driver_test(pocl-current solvers_cpu_slice slice ${solvers} "--test-case=*bands*every size"
+    ENVIRONMENT LOCKSTEP_TEST_SCALE=0.03)
 
 add_driver_test(mesa25 resnet50 resnet50
     ${check_run} "tiled[.][a-z0-9]+" ${PROJECT_SOURCE_DIR}/workloads/resnet50.txt --batch 1)
