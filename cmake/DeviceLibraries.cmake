@@ -22,7 +22,6 @@ function(lockstep_try_device_libraries program)
                                     -fno-crash-diagnostics --rocm-device-lib-path=${folder} ${probe}.cl -o ${probe}.co
                             RESULT_VARIABLE status OUTPUT_QUIET ERROR_QUIET)
             if(status EQUAL 0)
-                file(REAL_PATH ${program} program)
                 set(LOCKSTEP_SIM_CLANG ${program} CACHE FILEPATH "Compiles OpenCL C for the simulated gfx803" FORCE)
                 set(LOCKSTEP_BITCODE ${folder} CACHE PATH "The folder of AMD's device libraries" FORCE)
                 return()
@@ -49,3 +48,7 @@ function(lockstep_find_device_libraries)
 endfunction()
 
 lockstep_find_device_libraries()
+if(LOCKSTEP_SIM_CLANG)
+    file(REAL_PATH ${LOCKSTEP_SIM_CLANG} real_clang)  # Its own lld lies there, also where the cache names a link.
+    set_property(CACHE LOCKSTEP_SIM_CLANG PROPERTY VALUE ${real_clang})
+endif()
