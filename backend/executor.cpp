@@ -102,8 +102,7 @@ void Executor::check(const LibraryGemm& gemm, const Bindings& bindings) const {
     }
 }
 
-void Executor::enqueue(Kernel& kernel, const Launch& launch, std::span<const PerCall> per_call,
-                       const Bindings& bindings) {
+void Executor::bind(Kernel& kernel, const Launch& launch, std::span<const PerCall> per_call, const Bindings& bindings) {
     for (const auto [i, carries_offset] : per_call) {
         const auto& value = launch.arguments[i].value;
         if (const auto* use = std::get_if<BufferUse>(&value)) {
@@ -116,7 +115,27 @@ void Executor::enqueue(Kernel& kernel, const Launch& launch, std::span<const Per
             kernel.set_scalar(i, value_of(std::get<Coefficient>(value), bindings));
         }
     }
-    kernel.enqueue(launch.groups, launch.group_size);
+}
+
+void Executor::enqueue(Kernel& kernel, const Launch& launch, std::span<const PerCall> per_call,
+                       const Bindings& bindings) {
+    const auto [most_groups, first_group] = launch.job_limit;
+    const bool is_split = most_groups > 0 && launch.groups[0] > most_groups;
+    GroupCount piece = launch.groups;
+    for (std::int64_t first = 0; first < launch.groups[0]; first += piece[0]) {
+        if (is_split) {
+            piece[0] = std::min(most_groups, launch.groups[0] - first);
+            kernel.set_scalar(first_group, static_cast<std::uint32_t>(first));
+        }
+        // Drivers make one job of all that is flushed together.
+        const double share = most_groups > 0 ? static_cast<double>(piece[0]) / static_cast<double>(most_groups) : 0;
+        if ((job_fullness_ += share) > 1) {
+            handle_.flush();
+            job_fullness_ = share;
+        }
+        bind(kernel, launch, per_call, bindings);
+        kernel.enqueue(piece, launch.group_size);
+    }
 }
 
 void Executor::run(PreparedPlan& prepared, const Bindings& bindings) {

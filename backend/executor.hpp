@@ -65,12 +65,13 @@ private:
     std::vector<PerCall> prepare_launch(Kernel& kernel, const Launch& launch) const;
     void check(const Launch& launch, std::span<const PerCall> per_call, const Bindings& bindings) const;
     void check(const LibraryGemm& gemm, const Bindings& bindings) const;
-    static void enqueue(Kernel& kernel, const Launch& launch, std::span<const PerCall> per_call,
-                        const Bindings& bindings);
+    void enqueue(Kernel& kernel, const Launch& launch, std::span<const PerCall> per_call, const Bindings& bindings);
+    static void bind(Kernel& kernel, const Launch& launch, std::span<const PerCall> per_call, const Bindings& bindings);
 
     Handle& handle_;
     Log log_;
     std::shared_ptr<Programs> programs_;
+    double job_fullness_ = 0;  // The launches since the last flush, as shares of their JobLimits.
 };
 
 }  // namespace lockstep::backend

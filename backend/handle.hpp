@@ -141,6 +141,8 @@ private:
     virtual std::shared_ptr<Memory> do_allocate(std::size_t bytes, Access access) = 0;
     virtual void do_write(const Memory& to, std::size_t offset, const void* from, std::size_t bytes) = 0;
     virtual void do_read(const Memory& from, std::size_t offset, void* to, std::size_t bytes) = 0;
+    /// Submits what has been enqueued, on backends that hold it back.
+    virtual void flush() {}
     /// For backends whose devices report `has_library_gemm`.
     virtual void enqueue(const LibraryGemm& gemm, const std::array<Range, 3>& matrices, double alpha, double beta);
 

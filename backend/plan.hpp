@@ -88,12 +88,22 @@ struct Argument {
 
 using GroupCount = std::array<std::int64_t, 3>;
 
+/// What keeps a GPU's jobs shorter than its system's watchdog allows. A launch with more groups than one job may have
+/// is enqueued in pieces along its first axis.
+struct JobLimit {
+    std::int64_t groups = 0;      ///< 0 for no limit.
+    std::size_t first_group = 0;  ///< The index of the `uint` argument that tells a piece where it starts.
+
+    bool operator==(const JobLimit&) const = default;
+};
+
 struct Launch {
     Program program;
     std::string entry;
     GroupSize group_size{1, 1, 1};
     GroupCount groups{1, 1, 1};
     std::vector<Argument> arguments{};
+    JobLimit job_limit{};
 
     bool operator==(const Launch&) const = default;
 };

@@ -104,6 +104,8 @@ private:
         check(staging_->read(buffer, offset, to, bytes), "reading from", info_.id);
     }
 
+    void flush() override { queue_->flush(); }
+
     void enqueue(const backend::LibraryGemm& gemm, const std::array<backend::Range, 3>& matrices, double alpha,
                  double beta) override {
         // Only an in-order queue has this GEMM, so there is no wait list.

@@ -32,7 +32,10 @@ void Queue::follow(compute::event command) {
 }
 
 void Queue::submit() {
-    if (batches_flushes_) return flusher_.schedule();
+    if (!driver_.starts_unflushed) batches_flushes_ ? flusher_.schedule() : flush();
+}
+
+void Queue::flush() {
     clFlush(queue_);  // What goes wrong here does so again at the next wait.
     // Or the caller's own clFinish would return at once.
     if (driver_.finish_skips_flushed_work) clEnqueueMarkerWithWaitList(queue_, 0, nullptr, nullptr);

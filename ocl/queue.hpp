@@ -44,6 +44,8 @@ public:
         if (failure_ < 0) report_failure(doing, id_);
     }
 
+    /// At once. Otherwise commands that follow each other closely are flushed together.
+    void flush();
     void finish(std::string_view doing);
     /// Waits, and reports nothing.
     void drain() noexcept;

@@ -21,6 +21,7 @@ add_library(lockstep_solvers OBJECT
     cpu/lanes.cpp
     cpu/launches.cpp
     cpu/winograd.cpp
+    effort.cpp
     fusion.cpp
     gfx803/arguments.cpp
     gfx803/gfx803.cpp

@@ -12,6 +12,7 @@ namespace lockstep::solvers {
 namespace {
 
 using backend::ScalarType;
+using backend::chips::MultiplyAdd;
 
 ScalarType stored_as(DataType type) {
     switch (component_type(type)) {
@@ -68,7 +69,7 @@ LaunchBuilder& LaunchBuilder::limit_registers(int count) {
 }
 
 LaunchBuilder& LaunchBuilder::keep_rolled_on_cpu(const backend::DeviceInfo& device) {
-    return device.kind == DeviceKind::cpu ? define("ROLLED", 1) : *this;
+    return profile_of(device).is_simt ? *this : define("ROLLED", 1);
 }
 
 LaunchBuilder& LaunchBuilder::for_exact_architecture() {
@@ -119,18 +120,48 @@ backend::Launch LaunchBuilder::in_groups(std::int64_t groups, int group_size) co
     return launch;
 }
 
-backend::Launch LaunchBuilder::over_items(std::int64_t count, const backend::DeviceInfo& device) {
+backend::Launch LaunchBuilder::in_grid(std::int64_t groups, int group_size, const Effort& effort,
+                                       const backend::DeviceInfo& device) {
+    if (group_size > device.max_group_size) {
+        fail(ErrorKind::unsupported, "groups of ", group_size, " work-items are too large for the device");
+    }
+    const Profile profile = profile_of(device);
+    if (real_ == ScalarType::f32 && profile.multiply_add != MultiplyAdd::fma) {
+        define(profile.multiply_add == MultiplyAdd::mad ? "USE_MAD" : "USE_V_MAC", 1);
+    }
+    if (!profile.takes_always_inline) define("NO_ALWAYS_INLINE", 1);
+    if (!profile.takes_optimised_code) define("UNOPTIMISED", 1);
+    if (!profile.honours_unroll) define("NO_UNROLL_PRAGMA", 1);
+    const backend::JobLimit limit{groups_at_once(effort, group_size, profile), launch_.arguments.size()};
+    scalar("first_group", std::uint32_t{0}).scalar("all_groups", static_cast<std::uint32_t>(groups));
+    backend::Launch launch = in_groups(groups, group_size);
+    launch.job_limit = limit;
+    return launch;
+}
+
+backend::Launch LaunchBuilder::over_items(std::int64_t count, std::int64_t work_items,
+                                          const backend::DeviceInfo& device, Effort of_item) {
     const int threads = group_size_for(device, 128);
-    return define("THREADS", threads).in_groups(std::min(ceil_div(count, threads), most_groups(threads)), threads);
+    const std::int64_t groups = std::min(ceil_div(work_items, threads), most_groups(threads));
+    of_item.loop_rounds += 1 / of_item.steps;
+    of_item.steps *= static_cast<double>(ceil_div(count, groups * threads));
+    return define("THREADS", threads).in_grid(groups, threads, of_item, device);
+}
+
+backend::Launch LaunchBuilder::over_items(std::int64_t count, const backend::DeviceInfo& device,
+                                          const Effort& of_item) {
+    return over_items(count, count, device, of_item);
 }
 
 backend::Launch LaunchBuilder::over_light_items(std::int64_t count, const backend::DeviceInfo& device) {
-    constexpr std::int64_t items_on_unit = 8192;
-    if (device.kind != DeviceKind::cpu) {
-        return define("STRETCH", 1).over_items(std::min(count, items_on_unit * device.compute_units), device);
+    constexpr std::int64_t items_on_core = 8192, most_in_turn = 4096;
+    const Profile profile = profile_of(device);
+    if (profile.is_simt) {
+        const std::int64_t work_items = std::clamp(items_on_core * profile.cores, ceil_div(count, most_in_turn), count);
+        return define("STRETCH", 1).over_items(count, work_items, device, {.loop_rounds = 4});
     }
-    define("STRETCH", items_on_unit).define("THREADS", 1);
-    return in_groups(std::min(ceil_div(count, items_on_unit), most_groups(1)), 1);
+    define("STRETCH", items_on_core).define("THREADS", 1);
+    return in_grid(std::min(ceil_div(count, items_on_core), most_groups(1)), 1, {}, device);
 }
 
 void fix_coefficients(backend::Launch& launch, bool adds, std::optional<backend::Coefficient::Which> alpha) {

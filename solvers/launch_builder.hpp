@@ -8,6 +8,7 @@
 #include "backend/device_info.hpp"
 #include "backend/plan.hpp"
 #include "lockstep/tensor.hpp"
+#include "solvers/effort.hpp"
 
 namespace lockstep::solvers {
 
@@ -15,6 +16,7 @@ using Which = backend::Coefficient::Which;
 
 using backend::Access;
 using backend::Role;
+using backend::chips::profile_of;
 
 /// A typed part of one of the call's buffers.
 struct Storage {
@@ -62,12 +64,21 @@ public:
 
     /// Throws ErrorKind::unsupported if there are more groups than every backend can launch.
     [[nodiscard]] backend::Launch in_groups(std::int64_t groups, int group_size) const;
-    /// For a kernel that visits its items with FOR_EACH_ITEM, in groups of THREADS.
-    [[nodiscard]] backend::Launch over_items(std::int64_t count, const backend::DeviceInfo& device);
+    /// For a kernel that takes GRID_PARAMETERS, and runs on any device. It gets the chip's multiply-add, and is
+    /// enqueued in pieces if it is long. Throws ErrorKind::unsupported if a group is too large or too long for the
+    /// device.
+    [[nodiscard]] backend::Launch in_grid(std::int64_t groups, int group_size, const Effort& effort,
+                                          const backend::DeviceInfo& device);
+    /// For one that visits its items with FOR_EACH_ITEM, in groups of THREADS.
+    [[nodiscard]] backend::Launch over_items(std::int64_t count, const backend::DeviceInfo& device,
+                                             const Effort& of_item = {});
     /// For one that uses FOR_EACH_RUN: its items are so light that a work-item must take many.
     [[nodiscard]] backend::Launch over_light_items(std::int64_t count, const backend::DeviceInfo& device);
 
 private:
+    [[nodiscard]] backend::Launch over_items(std::int64_t count, std::int64_t work_items,
+                                             const backend::DeviceInfo& device, Effort of_item);
+
     backend::Launch launch_;
     backend::ScalarType real_;
 };

@@ -7,6 +7,24 @@
 namespace lockstep::solvers {
 namespace {
 
+/// A step is a round of any of the kernel's nested loops.
+Effort effort_of(const Correlation& conv) {
+    const bool writes_w = conv.direction == Direction::backward_weights;
+    const Coordinates& sizes = writes_w ? conv.y.sizes : conv.w.sizes;
+    std::vector<std::int64_t> loops(sizes.begin(), sizes.begin() + (conv.axes == 3 ? 3 : 2));
+    if (writes_w) {
+        loops.insert(loops.begin(), conv.y.items);
+    } else {
+        loops.push_back((conv.direction == Direction::forward ? conv.x : conv.y).channels / conv.groups);
+    }
+    double entries = 1, rounds = 0;
+    for (const std::int64_t length : loops) {
+        rounds += entries * static_cast<double>(length + 1);
+        entries *= static_cast<double>(length);
+    }
+    return {.steps = rounds, .instructions = 48};
+}
+
 class PlainConv final : public SolverOf<Convolution> {
 public:
     PlainConv() : SolverOf("plain.conv") {}
@@ -56,7 +74,7 @@ public:
         }
         if (given.bias) launch.define("BIASED", 1).buffer("bias", storage_of(3, tensors[3]), Access::read);
         if (given.bias || given.activation != Activation{}) add_activation(launch, given.activation);
-        return {0, {launch.over_items(element_count(tensors[written]), device)}};
+        return {0, {launch.over_items(element_count(tensors[written]), device, effort_of(conv))}};
     }
 };
 

@@ -42,7 +42,8 @@ backend::Launch launch_for(const Problem& problem, const std::vector<Region>& ru
             .real("a_sign", gemm.trans_a == Transpose::conjugate ? -1 : 1)
             .real("b_sign", gemm.trans_b == Transpose::conjugate ? -1 : 1);
     }
-    return launch.over_items(element_count(run[written].tensor), device);
+    const Effort effort{.steps = static_cast<double>(gemm.k) + 1, .instructions = 24};
+    return launch.over_items(element_count(run[written].tensor), device, effort);
 }
 
 class PlainGemm final : public SolverOf<Gemm> {

@@ -29,6 +29,8 @@ std::optional<Profile> amd_profile(const Identity& identity) {
         return std::nullopt;
     }
 
+    // Mesa names its back end. Since release 25.0 it has been moving from LLVM to its own, ACO.
+    const bool is_aco = identity.compiler == Compiler::mesa && !identity.mentions("llvm");
     // The tiles keep to half of the registers, so that two waves or more share each SIMD.
     Profile profile{.name = "GCN5",
                     .maker = Maker::amd,
@@ -37,7 +39,11 @@ std::optional<Profile> amd_profile(const Identity& identity) {
                     .wave_size = 64,
                     .register_file = 65536,
                     .registers = 256,
+                    .most_held = 160,
                     .multiply_add = MultiplyAdd::fma,
+                    .has_fast_mul24 = true,
+                    .main_loop = is_aco ? MainLoop::fetch_first : MainLoop::staged,
+                    .reads_local_in_pairs = identity.compiler == Compiler::mesa && !is_aco,
                     .tiles = medium_tiles(),
                     .watchdog_cycles = 2e9};
     switch (generation_of(identity)) {

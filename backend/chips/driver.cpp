@@ -11,13 +11,11 @@ Driver driver_of(const DeviceInfo& device) {
     const Profile profile = profile_of(device);
     if (profile.compiler == Compiler::mesa) {
         // 22.3 has both faults and 25.0 neither. The cures are safe on the releases between.
-        const bool is_old = std::ranges::any_of(split("22. 23. 24.", " "), [&](std::string_view release) {
-            return device.driver.starts_with(concat("rusticl ", release));
-        });
+        const bool is_old = profile.mesa_release < 25;
         return {.events_pin_buffers = is_old, .finish_skips_flushed_work = is_old};
     }
     if (profile.maker != Maker::nvidia) return {};
-    return {.reports_faults = true, .arguments_pin_buffers = false, .needs_staging = true};
+    return {.reports_faults = true, .starts_unflushed = true, .arguments_pin_buffers = false, .needs_staging = true};
 }
 
 bool is_amd_apu(const DeviceInfo& device) {

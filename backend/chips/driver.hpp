@@ -8,6 +8,8 @@ namespace lockstep::backend::chips {
 struct Driver {
     /// Whether clFinish and blocking transfers return the fault of any earlier command, so that none needs an event.
     bool reports_faults = false;
+    /// Whether a command starts with no flush, which would then only cost host time.
+    bool starts_unflushed = false;
     /// Whether a buffer may stay allocated for as long as it is a kernel's argument.
     bool arguments_pin_buffers = true;
     /// The same for as long as the event of a command on it lives.

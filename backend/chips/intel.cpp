@@ -14,7 +14,9 @@ std::optional<Profile> intel_profile(const Identity& identity) {
                    .wave_size = lanes_of_eu,
                    .register_file = eus * threads_in_eu * registers_of_thread * lanes_of_eu,
                    .registers = registers_of_thread,
+                   .most_held = 64,
                    .multiply_add = MultiplyAdd::fma,
+                   .main_loop = identity.compiler == Compiler::mesa ? MainLoop::fetch_first : MainLoop::staged,
                    .tiles = medium_tiles(),
                    .watchdog_cycles = 6e8};  // i915 resets an engine that does not yield in 640 ms.
 }

@@ -26,6 +26,8 @@ std::optional<Profile> amd_profile(const Identity& identity);
 std::optional<Profile> intel_profile(const Identity& identity);
 std::optional<Profile> arm_profile(const Identity& identity);
 
+/// From the most sums to the fewest.
+std::span<const RatedTile> nvidia_tiles();
 /// For a work-item of 64 registers.
 std::span<const RatedTile> small_tiles();
 /// For one of 128.

@@ -4,27 +4,26 @@
 #include "backend/chips/makers.hpp"
 
 namespace lockstep::backend::chips {
-namespace {
-
 // The efficiencies were fitted to timings on an H100. With 64 sums or more, a depth of 16 makes compilers spill.
-constexpr std::array<RatedTile, 14> nvidia_tiles{{
-    {{128, 256, 8, 8, 16}, 0.92},
-    {{128, 128, 8, 8, 16}, 0.80},
-    {{256, 64, 8, 16, 8}, 0.80},
-    {{64, 256, 8, 8, 16}, 0.78},
-    {{128, 128, 8, 8, 8}, 0.66},
-    {{128, 64, 8, 8, 8}, 0.79},
-    {{64, 128, 8, 8, 8}, 0.78},
-    {{64, 64, 8, 8, 8}, 0.78},
-    {{64, 64, 16, 8, 4}, 0.69},
-    {{128, 32, 16, 8, 4}, 0.66},
-    {{32, 128, 16, 4, 8}, 0.66},
-    {{32, 32, 16, 4, 4}, 0.58},
-    {{128, 16, 16, 4, 4}, 0.52},
-    {{16, 128, 16, 4, 4}, 0.52},
-}};
-
-}  // namespace
+std::span<const RatedTile> nvidia_tiles() {
+    static constexpr std::array<RatedTile, 14> tiles{{
+        {{128, 256, 8, 8, 16}, 0.92},
+        {{128, 128, 8, 8, 16}, 0.80},
+        {{256, 64, 8, 16, 8}, 0.80},
+        {{64, 256, 8, 8, 16}, 0.78},
+        {{128, 128, 8, 8, 8}, 0.66},
+        {{128, 64, 8, 8, 8}, 0.79},
+        {{64, 128, 8, 8, 8}, 0.78},
+        {{64, 64, 8, 8, 8}, 0.78},
+        {{64, 64, 16, 8, 4}, 0.69},
+        {{128, 32, 16, 8, 4}, 0.66},
+        {{32, 128, 16, 4, 8}, 0.66},
+        {{32, 32, 16, 4, 4}, 0.58},
+        {{128, 16, 16, 4, 4}, 0.52},
+        {{16, 128, 16, 4, 4}, 0.52},
+    }};
+    return tiles;
+}
 
 // NVIDIA's own driver only. Under Mesa a GeForce has no PTX, and gets the generic profile.
 std::optional<Profile> nvidia_profile(const Identity& identity) {
@@ -39,9 +38,10 @@ std::optional<Profile> nvidia_profile(const Identity& identity) {
                     .wave_size = 32,
                     .register_file = 65536,
                     .registers = 255,
+                    .most_held = 400,  // Its compiler loads a value only as it is needed.
                     .multiply_add = MultiplyAdd::fma,
                     .main_loop = MainLoop::pipelined,
-                    .tiles = nvidia_tiles,
+                    .tiles = nvidia_tiles(),
                     .matrix_units = version >= 80 ? MatrixUnits::mma : MatrixUnits::none,
                     .watchdog_cycles = 2e9};
     if (version == 90) {

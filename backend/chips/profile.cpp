@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <cstdlib>
 
 #include "backend/chips/makers.hpp"
 #include "backend/text.hpp"
@@ -9,7 +10,9 @@
 namespace lockstep::backend::chips {
 namespace {
 
-/// It runs the GPUs' kernels only in tests, so it takes the widest choice of them.
+constexpr std::string_view mesa_platform = "rusticl";
+
+/// It runs the GPUs' kernels only when forced to, as tests do, and then takes NVIDIA's forms of up to 64 sums.
 Profile cpu_profile(const DeviceInfo& device) {
     return {.name = "CPU",
             .is_simt = false,
@@ -18,14 +21,14 @@ Profile cpu_profile(const DeviceInfo& device) {
             .wave_size = 1,
             .register_file = 65536,
             .registers = 256,
+            .most_held = 400,
             .multiply_add = MultiplyAdd::fma,
             .main_loop = MainLoop::pipelined,
-            .tiles = medium_tiles(),
+            .tiles = nvidia_tiles().subspan(4),
             .watchdog_cycles = no_watchdog};
 }
 
-/// Its work-items are the lanes of the CPU's vectors, and one counter ends all of their loops (gallivm's
-/// LP_MAX_TGSI_LOOP_ITERATIONS).
+/// Its work-items are the lanes of the CPU's vectors.
 Profile llvmpipe_profile(const DeviceInfo& device) {
     return {.name = "llvmpipe",
             .is_software = true,
@@ -34,9 +37,9 @@ Profile llvmpipe_profile(const DeviceInfo& device) {
             .wave_size = 8,
             .register_file = 65536,
             .registers = 128,
+            .most_held = 160,
             .tiles = medium_tiles(),
-            .watchdog_cycles = no_watchdog,
-            .loop_limit = 65535};
+            .watchdog_cycles = no_watchdog};
 }
 
 Profile chip_profile(const Identity& identity) {
@@ -56,7 +59,8 @@ bool Identity::mentions(std::string_view words) const {
 }
 
 Profile profile_of(const DeviceInfo& device) {
-    Identity identity{device, device.name, device.driver.starts_with("rusticl") ? Compiler::mesa : Compiler::makers};
+    Identity identity{device, device.name,
+                      device.driver.starts_with(mesa_platform) ? Compiler::mesa : Compiler::makers};
     std::ranges::transform(identity.name, identity.name.begin(),
                            [](unsigned char letter) { return std::tolower(letter); });
 
@@ -64,8 +68,19 @@ Profile profile_of(const DeviceInfo& device) {
     profile.compiler = identity.compiler;
     profile.cores = std::max(profile.cores, 1);
     profile.static_local_memory = std::max(profile.static_local_memory, device.local_memory);
-    // Mesa takes no assembly, and its fma is some 180 instructions unless that is the chip's fastest multiply-add.
-    if (profile.compiler == Compiler::mesa) profile.multiply_add = MultiplyAdd::mad;
+    if (profile.compiler == Compiler::mesa) {
+        // Its fma is some 180 instructions, unless that is the chip's fastest multiply-add.
+        profile.multiply_add = MultiplyAdd::mad;
+        // It inlines every call itself. In code that clang has inlined, it keeps structs and arrays in scratch memory,
+        // and release 25.0 loses stores to them.
+        profile.takes_always_inline = false;
+        profile.honours_unroll = false;
+        profile.mesa_release = static_cast<int>(std::strtol(&device.driver[mesa_platform.size()], nullptr, 10));
+        // One counter ends all of a work-item's loops (LP_MAX_TGSI_LOOP_ITERATIONS). Release 25.0 no longer has it.
+        if (profile.is_software && profile.mesa_release < 25) profile.loop_limit = 65535;
+    }
+    // Oclgrind 21.10 does not know all the instructions that its own clang makes when it inlines and optimises.
+    if (identity.mentions("oclgrind")) profile.takes_optimised_code = false;
     return profile;
 }
 

@@ -24,8 +24,9 @@ enum class MultiplyAdd {
 
 /// The main loop of kernels/tiled/contract.cl.
 enum class MainLoop {
-    pipelined,  ///< Loads stay in flight across the barrier, and each step reads the next one's fragments.
-    staged,     ///< For compilers that wait for every load at a barrier, and have few registers to spare.
+    pipelined,    ///< Loads stay in flight across the barrier, and each step reads the next one's fragments.
+    staged,       ///< Loads follow the barrier, behind a branch, or else LLVM delays them or waits for them there.
+    fetch_first,  ///< A load and its use are in one turn, or else Mesa copies its registers and so waits for it.
 };
 
 /// Each level includes those before it.
@@ -48,6 +49,7 @@ struct Profile {
     std::string_view name = "generic";
     Maker maker = Maker::other;
     Compiler compiler = Compiler::makers;
+    int mesa_release = 0;      ///< Its year, such as 25; 0 for another compiler.
     bool is_software = false;  ///< A GPU that the CPU emulates, whatever kind it reports.
     bool is_simt = true;       ///< Whether work-items are the lanes of a wave. If not, a core runs them in turn.
 
@@ -56,10 +58,16 @@ struct Profile {
     int wave_size = 16;
     int register_file = 32768;            ///< A core's 32-bit registers.
     int registers = 64;                   ///< The most that a work-item can use before it spills.
+    int most_held = 40;                   ///< The values that the direct kernel may keep in them, beside its addresses.
     std::size_t static_local_memory = 0;  ///< What a group may declare, which can be more than the driver reports.
 
+    bool takes_always_inline = true;
+    bool takes_optimised_code = true;
+    bool honours_unroll = true;  ///< The pragma.
     MultiplyAdd multiply_add = MultiplyAdd::mad;
-    MainLoop main_loop = MainLoop::staged;
+    bool has_fast_mul24 = false;  ///< Whether 24-bit integers multiply at a higher rate than 32-bit ones.
+    MainLoop main_loop = MainLoop::fetch_first;
+    bool reads_local_in_pairs = false;  ///< Whether a vector is read faster from local memory as two `ulong`s.
     std::span<const RatedTile> tiles{};
     MatrixUnits matrix_units = MatrixUnits::none;
     bool runs_gfx803_assembly = false;

@@ -1,6 +1,7 @@
 // Copies a view to a place where its rows lie side by side, in whole aligned vectors of 16 bytes. A work-item writes
 // one vector of each of LINES columns, so that it locates its rows once for all of them. With `spread` 1, neighbouring
 // work-items take neighbouring vectors. With more, that many pairs of them take neighbouring columns.
+#include "common/grid.h"
 #include "common/types.h"
 #include "common/view.h"
 
@@ -9,7 +10,7 @@
 KERNEL(THREADS) pack_view(uint rows, uint columns, uint batches, uint spread,
                           GLOBAL const STORED(INPUT)* RESTRICT a, VIEW_PARAMETERS(a, A),
                           GLOBAL STORED(INPUT)* RESTRICT to, long to_offset, long to_batch_stride,
-                          AXIS_PARAMETERS(to, TO_DIGITS)) {
+                          AXIS_PARAMETERS(to, TO_DIGITS) GRID_PARAMETERS) {
     const View view = VIEW(a, A);
     const Axis to_columns = AXIS(to, TO_DIGITS);
     uint pairs = (rows + 2 * VECTOR - 1) / (2 * VECTOR), bands = (columns + spread * LINES - 1) / (spread * LINES);

@@ -1,20 +1,22 @@
 // Finishes a contraction whose depth was cut into slices: adds their packed m x n results in a fixed order.
 // `lanes` work-items share each sum, so that few results with many slices still fill the device.
+#include "common/grid.h"
 #include "common/types.h"
 #include "common/view.h"
 #include "common/epilogue.h"
+#include "dialect/repeat.h"
 
 #define COMBINE(a, b) ((a) + (b))
 #include "common/group_reduce.h"
 
 KERNEL(THREADS) sum_slices(uint m, uint n, uint slices, uint lanes, REAL alpha, REAL beta,
                            GLOBAL const REAL* RESTRICT parts, long parts_offset,
-                           GLOBAL STORED(OUTPUT)* RESTRICT c, VIEW_PARAMETERS(c, C) FUSION_PARAMETERS) {
+                           GLOBAL STORED(OUTPUT)* RESTRICT c, VIEW_PARAMETERS(c, C) FUSION_PARAMETERS GRID_PARAMETERS) {
     SHARED REAL partial[C_VECTOR][THREADS];
     const View view = VIEW(c, C);
     uint count = m * n, spacing = THREADS / lanes, groups_per_batch = (count / C_VECTOR + spacing - 1) / spacing;
-    uint batch = group_id() / groups_per_batch, lane = local_id() / spacing;
-    uint element = (group_id() % groups_per_batch * spacing + local_id() % spacing) * C_VECTOR;
+    uint batch = GROUP / groups_per_batch, lane = local_id() / spacing;
+    uint element = (GROUP % groups_per_batch * spacing + local_id() % spacing) * C_VECTOR;
 
     REAL sums[C_VECTOR] = {0};
     parts += parts_offset + (long)batch * slices * count + element;
@@ -26,7 +28,8 @@ KERNEL(THREADS) sum_slices(uint m, uint n, uint slices, uint lanes, REAL alpha, 
         sums[0] += run.x, sums[1] += run.y, sums[2] += run.z, sums[3] += run.w;
 #endif
     }
-    UNROLL for (int v = 0; v < C_VECTOR; v++) sums[v] = reduce_lanes(partial[v], sums[v], lane, lanes, spacing);
+#define REDUCE(v) sums[v] = reduce_lanes(partial[v], sums[v], lane, lanes, spacing)
+    REPEAT(C_VECTOR, REDUCE);
 
     if (element < count && lane == 0) {
         const Fusion fusion = FUSION(batch);

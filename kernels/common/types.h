@@ -16,13 +16,15 @@
 #define REAL4 PASTE(REAL, 4)
 #define SPREAD4(array, vector) ((array)[0] = vector.x, (array)[1] = vector.y, (array)[2] = vector.z, (array)[3] = vector.w)
 
+// So many REALs past a place in local memory. Mesa folds a constant into the instruction only if it is added in bytes.
+#define LOCAL_AT(type, place, count) (*(LOCAL type*)((LOCAL uchar*)(place) + (count) * (int)sizeof(REAL)))
+
 #define WIDEN(type, stored) PASTE(widen_, type)(stored)
 #define NARROW(type, real) PASTE(narrow_, type)(real)
 
 #if INTEGER
 
-#undef fma
-#define fma(a, b, c) ((a) * (b) + (c))
+#define multiply_add(a, b, c) ((a) * (b) + (c))
 #define IS_LESS(a, b) ((int)(a) < (int)(b))
 
 FUNCTION REAL widen_i8(uchar stored) { return (uint)(int)(signed char)stored; }
@@ -31,6 +33,17 @@ FUNCTION uint narrow_i32(REAL value) { return value; }
 
 #else
 
+// The chip's profile chooses. v_mac_f32 by name gives both backends the same bits, though they differ on subnormals.
+#if defined(USE_V_MAC) && defined(__AMDGCN__)
+FUNCTION float multiply_add(float a, float b, float sum) {
+    __asm__("v_mac_f32 %0, %1, %2" : "+v"(sum) : "v"(a), "v"(b));
+    return sum;
+}
+#elif defined(USE_V_MAC) || defined(USE_MAD)
+#define multiply_add mad
+#else
+#define multiply_add fma
+#endif
 #define IS_LESS(a, b) ((a) < (b))
 
 // Rounds to odd, so that a second rounding to a 16-bit type gives what a single one would.
@@ -61,6 +74,6 @@ FUNCTION ushort narrow_bf16(REAL value) {
 
 // alpha * sum + beta * *old, which is not read when beta is 0.
 #define BLEND(type, old, alpha, sum, beta) \
-    ((beta) == 0 ? (alpha) * (sum) : fma(beta, WIDEN(type, *(old)), (alpha) * (sum)))
+    ((beta) == 0 ? (alpha) * (sum) : multiply_add(beta, WIDEN(type, *(old)), (alpha) * (sum)))
 
 #endif

@@ -1,5 +1,6 @@
 // One work-item for each element written. It shares no indexing with the fast kernels, so that it can judge them.
 // Options: VOLUME (images have a depth), VECTORS (some tensor has vectors of channels), BIASED and FUSED.
+#include "common/grid.h"
 #include "common/activation.h"
 
 #if VOLUME
@@ -53,7 +54,7 @@ FUNCTION int take(long* index, int size) {
     return coordinate;
 }
 
-KERNEL(THREADS) plain_conv_forward(GEOMETRY, FACTOR(x), FACTOR(w), RESULT(y) LAST_PARAMETERS) {
+KERNEL(THREADS) plain_conv_forward(GEOMETRY, FACTOR(x), FACTOR(w), RESULT(y) LAST_PARAMETERS GRID_PARAMETERS) {
     FOR_EACH_ITEM(long, item, (long)batch * groups * outputs * DEPTH(out, 1) * out_h * out_w, THREADS) {
         long n = item;
         int oj = take(&n, out_w), oi = take(&n, out_h), ol = take(&n, DEPTH(out, 1)), k = take(&n, groups * outputs);
@@ -67,7 +68,7 @@ KERNEL(THREADS) plain_conv_forward(GEOMETRY, FACTOR(x), FACTOR(w), RESULT(y) LAS
                     int i = oi * stride_h + r * dilation_h - pad_h, j = oj * stride_w + s * dilation_w - pad_w;
                     if (i < 0 || i >= image_h || j < 0 || j >= image_w) continue;
                     for (int c = 0; c < inputs; c++) {
-                        sum = fma(READ(x, n, first_input + c, l, i, j), READ(w, k, c, q, r, s), sum);
+                        sum = multiply_add(READ(x, n, first_input + c, l, i, j), READ(w, k, c, q, r, s), sum);
                     }
                 }
             }
@@ -76,7 +77,7 @@ KERNEL(THREADS) plain_conv_forward(GEOMETRY, FACTOR(x), FACTOR(w), RESULT(y) LAS
     }
 }
 
-KERNEL(THREADS) plain_conv_backward_data(GEOMETRY, RESULT(x), FACTOR(w), FACTOR(y) LAST_PARAMETERS) {
+KERNEL(THREADS) plain_conv_backward_data(GEOMETRY, RESULT(x), FACTOR(w), FACTOR(y) LAST_PARAMETERS GRID_PARAMETERS) {
     FOR_EACH_ITEM(long, item, (long)batch * groups * inputs * DEPTH(image, 1) * image_h * image_w, THREADS) {
         long n = item;
         int j = take(&n, image_w), i = take(&n, image_h), l = take(&n, DEPTH(image, 1));
@@ -92,7 +93,7 @@ KERNEL(THREADS) plain_conv_backward_data(GEOMETRY, RESULT(x), FACTOR(w), FACTOR(
                     int left = j + pad_w - s * dilation_w, oj = left / stride_w;
                     if (left < 0 || oj * stride_w != left || oj >= out_w) continue;
                     for (int k = group * outputs; k < (group + 1) * outputs; k++) {
-                        sum = fma(READ(y, n, k, ol, oi, oj), READ(w, k, c, q, r, s), sum);
+                        sum = multiply_add(READ(y, n, k, ol, oi, oj), READ(w, k, c, q, r, s), sum);
                     }
                 }
             }
@@ -101,7 +102,7 @@ KERNEL(THREADS) plain_conv_backward_data(GEOMETRY, RESULT(x), FACTOR(w), FACTOR(
     }
 }
 
-KERNEL(THREADS) plain_conv_backward_weights(GEOMETRY, FACTOR(x), RESULT(w), FACTOR(y)) {
+KERNEL(THREADS) plain_conv_backward_weights(GEOMETRY, FACTOR(x), RESULT(w), FACTOR(y) GRID_PARAMETERS) {
     FOR_EACH_ITEM(long, item, (long)groups * outputs * inputs * DEPTH(filter, 1) * filter_h * filter_w, THREADS) {
         long k = item;
         int s = take(&k, filter_w), r = take(&k, filter_h), q = take(&k, DEPTH(filter, 1)), c = take(&k, inputs);
@@ -118,7 +119,7 @@ KERNEL(THREADS) plain_conv_backward_weights(GEOMETRY, FACTOR(x), RESULT(w), FACT
                     for (int oj = 0; oj < out_w; oj++) {
                         int j = oj * stride_w + s * dilation_w - pad_w;
                         if (j < 0 || j >= image_w) continue;
-                        plane_sum = fma(READ(x, n, channel, l, i, j), READ(y, n, k, ol, oi, oj), plane_sum);
+                        plane_sum = multiply_add(READ(x, n, channel, l, i, j), READ(y, n, k, ol, oi, oj), plane_sum);
                     }
                 }
                 sum += plane_sum;

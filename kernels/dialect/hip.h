@@ -56,6 +56,8 @@ template <class T> FUNCTION T max(T a, T b) { return a < b ? b : a; }
 #define max(...) dialect::max(__VA_ARGS__)
 
 FUNCTION uint mul_hi(uint a, uint b) { return (uint)((ulong)a * b >> 32); }
+FUNCTION int low_24_bits(int value) { return (int)((uint)value << 8) >> 8; }
+#define mul24(a, b) (low_24_bits(a) * low_24_bits(b))
 FUNCTION uint as_uint(float value) { return __builtin_bit_cast(uint, value); }
 FUNCTION float as_float(uint bits) { return __builtin_bit_cast(float, bits); }
 

@@ -4,12 +4,23 @@
 #endif
 #pragma OPENCL FP_CONTRACT OFF
 
-#define KERNEL(threads) __kernel __attribute__((reqd_work_group_size(threads, 1, 1))) void
+// backend/chips/profile.cpp says who needs these options, and why.
+#if defined(UNOPTIMISED)
+#define KERNEL_ATTRIBUTES __attribute__((optnone))
+#define FUNCTION static __attribute__((optnone))
+#elif defined(NO_ALWAYS_INLINE)
+#define KERNEL_ATTRIBUTES
+#define FUNCTION static inline
+#else
+#define KERNEL_ATTRIBUTES
 #define FUNCTION static inline __attribute__((always_inline))
+#endif
+
+#define KERNEL(threads) __kernel KERNEL_ATTRIBUTES __attribute__((reqd_work_group_size(threads, 1, 1))) void
+#define RESTRICT restrict
 #define GLOBAL __global
 #define LOCAL __local
 #define SHARED __local __attribute__((aligned(32)))
-#define RESTRICT restrict
 #define EXACT_PTX "//EXACT "  // A comment until the backend has retargeted the PTX.
 
 #define local_id() ((uint)get_local_id(0))

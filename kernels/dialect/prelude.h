@@ -1,7 +1,7 @@
 // The portable dialect: the part of OpenCL C 1.2 that is also C++, and the names that each backend's file defines.
 //
 //   KERNEL(threads) name(...)   an entry point for one-dimensional groups of exactly that size
-//   FUNCTION                    a helper, always inlined
+//   FUNCTION                    a helper, which is inlined
 //   GLOBAL, LOCAL               pointer qualifiers;  RESTRICT
 //   SHARED                      declares a local array in a kernel, aligned for vectors
 //   EXACT_PTX "..."             a line of inline PTX that needs Program::exact_architecture
@@ -11,8 +11,13 @@
 //   fma, min, max, fabs, mul_hi, as_uint, as_float, half_bits_to_float, float_to_half_bits
 //   float4, double4, uchar4, ushort4, uint4    for loads and stores only, through .x .y .z .w
 //
-// Write every multiply-add as fma(): compilers differ in what they fuse, and backends must give the same bits.
+// Write every multiply-add as multiply_add() of common/types.h: compilers differ in what they fuse, and backends must give the same bits.
 // Parameters take plain type names or macros, since drivers report a typedef by its name alone.
+//
+// Mesa needs three things more, which scripts/static-counts checks:
+//   - Assign a struct member by member. Release 25.0 loses a copy into a part of another struct.
+//   - Give an array no list of initial values but zeros, or it lives in scratch memory.
+//   - It ignores UNROLL, and unrolls a loop of up to 32 short rounds with no loop inside. Otherwise use repeat.h.
 #ifndef DIALECT_PRELUDE_H
 #define DIALECT_PRELUDE_H
 
@@ -32,10 +37,5 @@
 #else
 #define UNROLL _Pragma("unroll")
 #endif
-
-// Visits 0 to count - 1, however few groups there are.
-#define FOR_EACH_ITEM(type, item, count, threads)                            \
-    for (type item = (type)group_id() * (threads) + local_id(); item < (count); \
-         item += (type)group_count() * (threads))
 
 #endif

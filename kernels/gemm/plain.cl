@@ -1,5 +1,6 @@
 // One work-item for each element written. It shares no indexing with the fast kernels, so that it can judge them.
 // Options: SEPARATE (beta scales `old`, and not what `c` holds), BIASED, FUSED and COMPLEX.
+#include "common/grid.h"
 #include "common/activation.h"
 
 #define MATRIX(type, p) GLOBAL type* p, long p##_offset, long p##_batch, long p##_row, long p##_column
@@ -30,7 +31,7 @@
 
 KERNEL(THREADS) plain_gemm(long m, long n, long k, long batch, REAL alpha, REAL beta, MATRIX(const STORED(INPUT), a),
                            MATRIX(const STORED(INPUT), b), MATRIX(STORED(OUTPUT), c)
-                           OLD_PARAMETERS BIAS_PARAMETERS ACTIVATION_PARAMETERS COMPLEX_PARAMETERS) {
+                           OLD_PARAMETERS BIAS_PARAMETERS ACTIVATION_PARAMETERS COMPLEX_PARAMETERS GRID_PARAMETERS) {
     FOR_EACH_ITEM(long, item, m * n * batch, THREADS) {
         long i = item % m, j = item / m % n, z = item / m / n;
         GLOBAL const STORED(INPUT)* row = AT(a, i, 0);
@@ -40,8 +41,8 @@ KERNEL(THREADS) plain_gemm(long m, long n, long k, long batch, REAL alpha, REAL 
         Complex sum = {0, 0}, kept = {0, 0};
         for (long p = 0; p < k; p++) {
             Complex x = complex_at(row + 2 * p * a_column, a_sign), y = complex_at(column + 2 * p * b_row, b_sign);
-            sum.re = fma(-x.im, y.im, fma(x.re, y.re, sum.re));
-            sum.im = fma(x.im, y.re, fma(x.re, y.im, sum.im));
+            sum.re = multiply_add(-x.im, y.im, multiply_add(x.re, y.re, sum.re));
+            sum.im = multiply_add(x.im, y.re, multiply_add(x.re, y.im, sum.im));
         }
         sum = scaled_by(alpha, alpha_imag, sum);
         if (beta != 0 || beta_imag != 0) kept = scaled_by(beta, beta_imag, complex_at(OLD, 1));
@@ -49,7 +50,7 @@ KERNEL(THREADS) plain_gemm(long m, long n, long k, long batch, REAL alpha, REAL 
         to[1] = sum.im + kept.im;
 #else
         REAL sum = 0;
-        for (long p = 0; p < k; p++) sum = fma(WIDEN(INPUT, row[p * a_column]), WIDEN(INPUT, column[p * b_row]), sum);
+        for (long p = 0; p < k; p++) sum = multiply_add(WIDEN(INPUT, row[p * a_column]), WIDEN(INPUT, column[p * b_row]), sum);
         sum = BLEND(OUTPUT, OLD, alpha, sum, beta);
 #if BIASED
         sum += WIDEN(OUTPUT, *AT(bias, i, j));

@@ -5,6 +5,7 @@
 #define C_MAPPED 0
 #define WARPS_M (A_TILE / 64)
 #define CREW_N (B_TILE * WARPS_M / 4)
+#include "common/grid.h"
 #include "tensor_cores/ptx.h"
 #include "tensor_cores/jobs.h"
 
@@ -27,13 +28,13 @@
     }                                                                                         \
     PTX("cp.async.commit_group;" ::: "memory")
 
-KERNEL(128) mma_contract(CONTRACTION_PARAMETERS) {
+KERNEL(128) mma_contract(CONTRACTION_PARAMETERS GRID_PARAMETERS) {
     SHARED __attribute__((aligned(LINE_BYTES))) uchar memory[LARGER(STAGES * STAGE_BYTES, 4 * C_BUFFERS * CHUNK_BYTES)];
     uint stages = local_address(memory), warp = warp_id();
     uint first_row = warp % WARPS_M * 64, first_column = warp / WARPS_M * CREW_N;
     const Operand a_operand = OPERAND(a, A, m), b_operand = OPERAND(b, B, n);
     const Jobs jobs = JOBS;
-    Job job = job_numbered(jobs, group_id());
+    Job job = job_numbered(jobs, GROUP);
 
     a_Loader a_loader;
     b_Loader b_loader;

@@ -5,6 +5,7 @@
 #else
 #define MAX_DIGITS TO_DIGITS
 #endif
+#include "common/grid.h"
 #include "common/fusion.h"
 #include "tensor/runs.h"
 
@@ -26,7 +27,7 @@
 
 KERNEL(THREADS) tensor_scale(INDEX count, INDEX line, REAL value, REAL factor, GLOBAL STORED(OUTPUT)* to,
                              long to_offset, AXIS_PARAMETERS(to, TO_DIGITS)
-                             COMPLEX_PARAMETERS FROM_PARAMETERS FUSION_PARAMETERS) {
+                             COMPLEX_PARAMETERS FROM_PARAMETERS FUSION_PARAMETERS GRID_PARAMETERS) {
 #if !defined(FROM_DIGITS) && !FUSED
     if (factor == 1 && factor_imag == 0) return;
 #endif

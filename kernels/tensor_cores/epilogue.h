@@ -26,7 +26,7 @@ FUNCTION uint row_of_sum(int i) { return first_row_of_band(i / BAND_SUMS) + loca
 FUNCTION uint column_of_sum(int i) { return i % BAND_SUMS / 4 * 8 + local_id() % 4 * 2 + i % 2; }
 
 FUNCTION float result_of(const Output* c, const Fusion* fusion, Job job, int i, float sum, STORED(OUTPUT) old) {
-    float value = C_READ ? fma(c->beta, WIDEN(OUTPUT, old), c->alpha * sum) : c->alpha * sum;
+    float value = C_READ ? multiply_add(c->beta, WIDEN(OUTPUT, old), c->alpha * sum) : c->alpha * sum;
     uint row = min(job.row + row_of_sum(i), c->m - 1), column = min(job.column + column_of_sum(i), c->n - 1);
     // With one index for both, the compiler sees how few loads of the bias it takes.
     return fused(fusion, BIAS_BY_ROW ? row : column, BIAS_BY_ROW ? row : column, value);

@@ -1,8 +1,10 @@
 // C(i, j) = alpha * sum over p of A(i, p) * B(j, p) + beta * C(i, j), for any three views: GEMM, and convolution in
 // every direction. A group computes one tile of C over one slice of the depth; each slice is a batch of C of its own.
+#include "common/grid.h"
 #include "common/types.h"
 #include "common/view.h"
 #include "common/tile_order.h"
+#include "dialect/repeat.h"
 
 #define TILE_PADDING 4
 #define THREADS (A_TILE / ITEM_M * (B_TILE / ITEM_N))
@@ -19,6 +21,9 @@
 #define A_STAGE (TILE_K * (A_TILE + TILE_PADDING))
 #define B_STAGE (TILE_K * (B_TILE + TILE_PADDING))
 
+// The option PIPELINED or STAGED chooses another main loop than "fetch first" (MainLoop of backend/chips/profile.hpp).
+#ifdef PIPELINED
+
 // All but the last step of a tile. Each step reads the fragments of the next before it multiplies its own.
 FUNCTION void multiply_leading_steps(REAL sums[ITEM_N][ITEM_M], Fragments fragments[2], LOCAL const REAL* a_tile,
                                      LOCAL const REAL* b_tile) {
@@ -28,13 +33,14 @@ FUNCTION void multiply_leading_steps(REAL sums[ITEM_N][ITEM_M], Fragments fragme
     }
 }
 
-#ifdef GCN3
-// Two waves fit a SIMD in 128 registers each. The compiler reads the fragments of all the steps that it sees at once,
-// unless assembly holds it to their order, so it is shown no more steps than there is room for.
+#else
+
+// A work-item keeps to 128 registers. Compilers read the fragments of all the steps that they see at once, unless
+// assembly holds them to their order, so they are shown no more steps than there is room for.
 #define PLAIN_VECTORS (A_VECTOR == 4 && B_VECTOR == 4 && A_COLUMN_DIGITS + B_COLUMN_DIGITS == 2 && !A_WINDOWED && !B_WINDOWED)
-#if ITEM_M * ITEM_N >= 64 && !PLAIN_VECTORS
+#if defined(FEW_REGISTERS) || (ITEM_M * ITEM_N >= 64 && !PLAIN_VECTORS)
 #define STEPS_AT_ONCE 1
-#elif defined(UNFUSED) && defined(__AMDGCN__)
+#elif defined(USE_V_MAC) && defined(__AMDGCN__)
 #define STEPS_AT_ONCE TILE_K
 #else
 #define STEPS_AT_ONCE 2
@@ -50,19 +56,34 @@ FUNCTION void multiply_tile(REAL sums[ITEM_N][ITEM_M], LOCAL const REAL* a_tile,
         }
     }
 }
+
 #endif
+
+// Stores C_VECTOR rows of a work-item's sums, from its row i on.
+FUNCTION void store_row(GLOBAL STORED(OUTPUT)* c, View view, REAL sums[ITEM_N][ITEM_M], int i, uint first_row,
+                        uint first_column, uint m, uint n, REAL alpha, REAL beta, const Fusion* fusion) {
+    const uint row = first_row + ROW_OF_SUM(i);
+    const Place row_place = locate_row(view, row);
+    UNROLL for (int j = 0; j < ITEM_N; j++) {
+        const uint column = first_column + COLUMN_OF_SUM(j);
+        if (row < m && column < n) {
+            store_sums(c, view.window, row_place, locate(view.columns, column), &sums[j][i], alpha, beta, fusion, row,
+                       column);
+        }
+    }
+}
 
 KERNEL(THREADS) tiled_contract(uint m, uint n, uint k, uint slices, uint slice_depth, REAL alpha, REAL beta,
                                GLOBAL const STORED(INPUT)* RESTRICT a, VIEW_PARAMETERS(a, A),
                                GLOBAL const STORED(INPUT)* RESTRICT b, VIEW_PARAMETERS(b, B),
-                               GLOBAL STORED(OUTPUT)* RESTRICT c, VIEW_PARAMETERS(c, C) FUSION_PARAMETERS) {
+                               GLOBAL STORED(OUTPUT)* RESTRICT c, VIEW_PARAMETERS(c, C) FUSION_PARAMETERS GRID_PARAMETERS) {
     SHARED REAL a_tiles[2 * A_STAGE];
     SHARED REAL b_tiles[2 * B_STAGE];
     const View a_view = VIEW(a, A), b_view = VIEW(b, B), c_view = VIEW(c, C);
 
     uint tiles_m = (m + A_TILE - 1) / A_TILE, tiles_n = (n + B_TILE - 1) / B_TILE;
-    uint c_batch = group_id() / (tiles_m * tiles_n), batch = c_batch / slices;
-    Tile tile = tile_numbered(group_id() % (tiles_m * tiles_n), tiles_m, tiles_n);
+    uint c_batch = GROUP / (tiles_m * tiles_n), batch = c_batch / slices;
+    Tile tile = tile_numbered(GROUP % (tiles_m * tiles_n), tiles_m, tiles_n);
     a += a_offset + batch * a_batch_stride;
     b += b_offset + batch * b_batch_stride;
     SETTLE(a);
@@ -80,10 +101,12 @@ KERNEL(THREADS) tiled_contract(uint m, uint n, uint k, uint slices, uint slice_d
     b_fetch(&b_loader, b, b_view, last, true, end);
     a_stash(&a_loader, a_tiles);
     b_stash(&b_loader, b_tiles);
+#if defined(PIPELINED) || defined(STAGED)
     if (begin < last) {
         a_fetch(&a_loader, a, a_view, begin, false, end);
         b_fetch(&b_loader, b, b_view, begin, false, end);
     }
+#endif
     group_barrier();
 
     REAL sums[ITEM_N][ITEM_M];
@@ -92,8 +115,21 @@ KERNEL(THREADS) tiled_contract(uint m, uint n, uint k, uint slices, uint slice_d
     }
     LOCAL const REAL* a_own = a_tiles + first_row_of_item();
     LOCAL const REAL* b_own = b_tiles + first_column_of_item();
-#ifdef GCN3
-    // There the compiler waits for every load before a barrier. So the fetch follows it, and a branch keeps it there.
+#if !defined(PIPELINED) && !defined(STAGED)
+    // No load is in flight from one turn to the next, where the compiler would copy its registers and so wait for it.
+    uint stage = 0;
+    NO_UNROLL for (uint next = begin; next < last; next += TILE_K) {
+        a_fetch(&a_loader, a, a_view, next, false, end);
+        b_fetch(&b_loader, b, b_view, next, false, end);
+        multiply_tile(sums, a_own + stage * A_STAGE, b_own + stage * B_STAGE);
+        stage ^= 1;
+        a_stash(&a_loader, a_tiles + stage * A_STAGE);
+        b_stash(&b_loader, b_tiles + stage * B_STAGE);
+        group_barrier();
+    }
+    multiply_tile(sums, a_own + stage * A_STAGE, b_own + stage * B_STAGE);
+#elif defined(STAGED)
+    // The compiler waits for every load before a barrier. So the fetch follows it, and a branch keeps it there.
     NO_UNROLL for (uint held = begin, stage = 0;; held += TILE_K) {
         multiply_tile(sums, a_own + stage * A_STAGE, b_own + stage * B_STAGE);
         if (held >= last) break;
@@ -132,15 +168,7 @@ KERNEL(THREADS) tiled_contract(uint m, uint n, uint k, uint slices, uint slice_d
     c += c_offset + c_batch * c_batch_stride;
     SETTLE(c);
     const Fusion fusion = FUSION(batch);
-    UNROLL for (int i = 0; i < ITEM_M; i += C_VECTOR) {
-        uint row = tile.m * A_TILE + first_row_of_item() + ROW_OF_SUM(i);
-        Place row_place = locate_row(c_view, row);
-        UNROLL for (int j = 0; j < ITEM_N; j++) {
-            uint column = tile.n * B_TILE + first_column_of_item() + COLUMN_OF_SUM(j);
-            if (row < m && column < n) {
-                store_sums(c, c_view.window, row_place, locate(c_view.columns, column), &sums[j][i], alpha, beta,
-                           &fusion, row, column);
-            }
-        }
-    }
+    const uint row = tile.m * A_TILE + first_row_of_item(), column = tile.n * B_TILE + first_column_of_item();
+#define STORE_ROW(number) store_row(c, c_view, sums, number * C_VECTOR, row, column, m, n, alpha, beta, &fusion)
+    REPEAT(ITEM_M / C_VECTOR, STORE_ROW);
 }

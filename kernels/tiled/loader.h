@@ -33,7 +33,9 @@ FUNCTION void NAMED(start)(NAMED(Loader)* loader, View view, uint first_row, uin
     UNROLL for (int r = 0; r < ROW_PASSES; r++) {
         // A row past the edge repeats the last one: its results are never stored, and the loop needs no test.
         uint row = first_row + loader->row + r * ROW_LANES * ROW_VECTOR;
-        loader->rows[r] = locate_row(view, min(row, row_count - ROW_VECTOR));
+        const Place place = locate_row(view, min(row, row_count - ROW_VECTOR));
+        loader->rows[r].offset = place.offset;
+        loader->rows[r].position = place.position;
     }
 }
 
@@ -62,16 +64,16 @@ FUNCTION void NAMED(fetch)(NAMED(Loader)* loader, GLOBAL const STORED(INPUT)* RE
 
 FUNCTION void NAMED(stash)(const NAMED(Loader)* loader, LOCAL REAL* tile) {
     if (!loader->takes_part) return;
+    LOCAL REAL* first = tile + loader->depth * ROW_PITCH + loader->row;
     UNROLL for (int d = 0; d < DEPTH_PASSES; d++) {
         UNROLL for (int r = 0; r < ROW_PASSES; r++) {
-            LOCAL REAL* to = tile + (loader->depth + d * DEPTH_LANES * DEPTH_VECTOR) * ROW_PITCH + loader->row +
-                             r * ROW_LANES * ROW_VECTOR;
+            const int to = d * DEPTH_LANES * DEPTH_VECTOR * ROW_PITCH + r * ROW_LANES * ROW_VECTOR;
             const STORED(INPUT)* held = loader->held[d][r];
 #if ROW_VECTOR == 4
             REAL4 vector = {WIDEN(INPUT, held[0]), WIDEN(INPUT, held[1]), WIDEN(INPUT, held[2]), WIDEN(INPUT, held[3])};
-            *(LOCAL REAL4*)to = vector;
+            LOCAL_AT(REAL4, first, to) = vector;
 #else
-            UNROLL for (int v = 0; v < DEPTH_VECTOR; v++) to[v * ROW_PITCH] = WIDEN(INPUT, held[v]);
+            UNROLL for (int v = 0; v < DEPTH_VECTOR; v++) LOCAL_AT(REAL, first, to + v * ROW_PITCH) = WIDEN(INPUT, held[v]);
 #endif
         }
     }

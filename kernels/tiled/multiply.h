@@ -23,28 +23,30 @@ typedef struct {
     REAL a[ITEM_M], b[ITEM_N];
 } Fragments;
 
+FUNCTION void read_run(REAL* run, LOCAL const REAL* tile, int place) {
+#ifdef READS_PAIRS
+    // The compiler knows only an element's alignment, so longer elements take half the instructions.
+    const REAL4 vector = PASTE(as_, REAL4)(LOCAL_AT(const ulong2, tile, place));
+#else
+    const REAL4 vector = LOCAL_AT(const REAL4, tile, place);
+#endif
+    SPREAD4(run, vector);
+}
+
 FUNCTION void read_fragments(Fragments* fragments, LOCAL const REAL* a_tile, LOCAL const REAL* b_tile, int depth) {
     UNROLL for (int i = 0; i < ITEM_M; i += 4) {
-        REAL4 run = *(LOCAL const REAL4*)(a_tile + depth * (A_TILE + TILE_PADDING) + ROW_OF_SUM(i));
-        SPREAD4(fragments->a + i, run);
+        read_run(fragments->a + i, a_tile, depth * (A_TILE + TILE_PADDING) + ROW_OF_SUM(i));
     }
     UNROLL for (int j = 0; j < ITEM_N; j += 4) {
-        REAL4 run = *(LOCAL const REAL4*)(b_tile + depth * (B_TILE + TILE_PADDING) + COLUMN_OF_SUM(j));
-        SPREAD4(fragments->b + j, run);
+        read_run(fragments->b + j, b_tile, depth * (B_TILE + TILE_PADDING) + COLUMN_OF_SUM(j));
     }
 }
 
-// On GCN3, fma in f32 has a quarter of the rate. Naming the instruction gives both backends the same bits, though
-// they treat subnormals differently. Mesa's rusticl compiles by way of SPIR-V, which has no assembly.
-#if defined(UNFUSED) && defined(__AMDGCN__)
-FUNCTION float multiply_add(float a, float b, float sum) {
-    __asm__("v_mac_f32 %0, %1, %2" : "+v"(sum) : "v"(a), "v"(b));
-    return sum;
-}
-#elif defined(UNFUSED)
-#define multiply_add mad
+// Products of i8 fit in 24 bits, which some chips multiply at four times the rate.
+#ifdef USE_MUL24
+#define accumulate(a, b, sum) ((uint)mul24((int)(a), (int)(b)) + (sum))
 #else
-#define multiply_add fma
+#define accumulate multiply_add
 #endif
 
 // Back and forth, so that each instruction shares an operand with the one before.
@@ -52,7 +54,7 @@ FUNCTION void multiply(REAL sums[ITEM_N][ITEM_M], const Fragments* fragments) {
     UNROLL for (int j = 0; j < ITEM_N; j++) {
         UNROLL for (int step = 0; step < ITEM_M; step++) {
             int i = j % 2 ? ITEM_M - 1 - step : step;
-            sums[j][i] = multiply_add(fragments->a[i], fragments->b[j], sums[j][i]);
+            sums[j][i] = accumulate(fragments->a[i], fragments->b[j], sums[j][i]);
         }
     }
 }

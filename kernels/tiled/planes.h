@@ -21,11 +21,15 @@ typedef struct {
 } Spot;
 
 // Two axes turn a tile's index into the four numbers of its Spot.
+typedef struct {
+    Axis image, pixel;
+} Tiling;
+
 #define TILING_PARAMETERS AXIS_PARAMETERS(image, 4), AXIS_PARAMETERS(pixel, 4)
 #define TILING {AXIS(image, 4), AXIS(pixel, 4)}
 
-FUNCTION Spot tile_numbered(const Axis tiling[2], INDEX number) {
-    Place image = locate(tiling[0], number), pixel = locate(tiling[1], number);
+FUNCTION Spot tile_numbered(Tiling tiling, INDEX number) {
+    Place image = locate(tiling.image, number), pixel = locate(tiling.pixel, number);
     Spot spot = {(uint)image.offset, (uint)image.position, (uint)pixel.offset, (uint)pixel.position};
     return spot;
 }

@@ -1,6 +1,7 @@
 // A contraction whose B has few rows, at the speed at which A can be read. A group takes 4 * ROW_LANES rows of A, and
 // COLUMNS of B, over one slice of the depth. Its work-items share out that depth, read blocks of 4 x 4 straight from
 // memory, and add their sums in a fixed order at the end.
+#include "common/grid.h"
 #include "common/four.h"
 #include "common/view.h"
 #include "common/epilogue.h"
@@ -49,7 +50,7 @@ FUNCTION void multiply(REAL sums[COLUMNS][4], const Block* a, GLOBAL const STORE
         UNROLL for (int d = 0; d < 4; d++) {
             UNROLL for (int j = 0; j < B_ROWS; j++) {
                 UNROLL for (int i = 0; i < 4; i++) {
-                    sums[first + j][i] = fma(WIDEN(INPUT, a->at[i][d]), WIDEN(INPUT, block.at[j][d]), sums[first + j][i]);
+                    sums[first + j][i] = multiply_add(WIDEN(INPUT, a->at[i][d]), WIDEN(INPUT, block.at[j][d]), sums[first + j][i]);
                 }
             }
         }
@@ -59,13 +60,13 @@ FUNCTION void multiply(REAL sums[COLUMNS][4], const Block* a, GLOBAL const STORE
 KERNEL(THREADS) tiled_skinny(uint m, uint n, uint k, uint slices, uint slice_depth, REAL alpha, REAL beta,
                              GLOBAL const STORED(INPUT)* RESTRICT a, VIEW_PARAMETERS(a, A),
                              GLOBAL const STORED(INPUT)* RESTRICT b, VIEW_PARAMETERS(b, B),
-                             GLOBAL STORED(OUTPUT)* RESTRICT c, VIEW_PARAMETERS(c, C) FUSION_PARAMETERS) {
+                             GLOBAL STORED(OUTPUT)* RESTRICT c, VIEW_PARAMETERS(c, C) FUSION_PARAMETERS GRID_PARAMETERS) {
     SHARED REAL all_sums[DEPTH_LANES * RESULTS];
     SHARED REAL partial[THREADS];
     const View a_view = VIEW(a, A), b_view = VIEW(b, B), c_view = VIEW(c, C);
     uint tiles_m = (m + 4 * ROW_LANES - 1) / (4 * ROW_LANES), tiles_n = (n + COLUMNS - 1) / COLUMNS;
-    uint c_batch = group_id() / tiles_n / tiles_m, batch = c_batch / slices;
-    uint first_row = group_id() / tiles_n % tiles_m * 4 * ROW_LANES, first_column = group_id() % tiles_n * COLUMNS;
+    uint c_batch = GROUP / tiles_n / tiles_m, batch = c_batch / slices;
+    uint first_row = GROUP / tiles_n % tiles_m * 4 * ROW_LANES, first_column = GROUP % tiles_n * COLUMNS;
     uint row_lane = local_id() / RUN_LANES % ROW_LANES;
     uint depth_lane = local_id() / (RUN_LANES * ROW_LANES) * RUN_LANES + local_id() % RUN_LANES;
     uint row = first_row + 4 * row_lane, begin = c_batch % slices * slice_depth, end = min(k, begin + slice_depth);
@@ -83,7 +84,8 @@ KERNEL(THREADS) tiled_skinny(uint m, uint n, uint k, uint slices, uint slice_dep
 #define READ_NEXT(depth, partial) read_block(&next, a, a_view, A_ALONG_DEPTH, A_VECTOR == 4, 4, row, m, depth, partial, end)
     if (depth + 4 <= end) READ_NEXT(depth, false);
     NO_UNROLL for (; depth + 4 <= end; depth += 4 * DEPTH_LANES) {
-        const Block block = next;
+        Block block;
+        UNROLL for (int i = 0; i < 16; i++) block.at[i / 4][i % 4] = next.at[i / 4][i % 4];
         if (depth + 4 * DEPTH_LANES + 4 <= end) READ_NEXT(depth + 4 * DEPTH_LANES, false);
         multiply(sums, &block, b, b_view, first_column, n, depth, false, end);
     }

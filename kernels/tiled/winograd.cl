@@ -1,5 +1,6 @@
 // Winograd's transforms on GPUs. A work-item takes one tile in one channel. SIDE is that of the square of pixels that
 // a spectrum is made from, or gives.
+#include "common/grid.h"
 #include "tiled/planes.h"
 
 typedef REAL Vector;
@@ -10,12 +11,14 @@ typedef REAL Vector;
 #define SPECTRUM_OF(tile) \
     (spectra + spectra_offset + (tile.item * item_stride + tile.channel * channel_stride + tile.row * row_stride + tile.column * column_stride))
 
+#define FOR_EACH_POSITION(i, j) UNROLL for (int i = 0; i < 6; i++) UNROLL for (int j = 0; j < 6; j++)
+
 #ifdef TOP
 
 // A tile's square starts TOP rows and LEFT columns from the tile.
 KERNEL(THREADS) winograd_spread(INDEX count, TILING_PARAMETERS, GLOBAL const STORED(INPUT)* RESTRICT a,
-                                PLANES_PARAMETERS(a), GLOBAL REAL* RESTRICT spectra, SPECTRA_PARAMETERS) {
-    const Axis tiling[2] = TILING;
+                                PLANES_PARAMETERS(a), GLOBAL REAL* RESTRICT spectra, SPECTRA_PARAMETERS GRID_PARAMETERS) {
+    const Tiling tiling = TILING;
     const Planes planes = PLANES(a, A);
     FOR_EACH_ITEM(INDEX, item, count, THREADS) {
         Spot tile = tile_numbered(tiling, item), spot = {tile.item, tile.channel, 4 * tile.row, 4 * tile.column};
@@ -26,7 +29,7 @@ KERNEL(THREADS) winograd_spread(INDEX count, TILING_PARAMETERS, GLOBAL const STO
         }
         UNROLL for (int j = 0; j < 6; j++) SIDE == 6 ? interpolate(values + j, 6) : evaluate(values + j, 6, SIDE);
         GLOBAL REAL* to = SPECTRUM_OF(tile);
-        UNROLL for (int i = 0; i < 36; i++) to[i * position_stride] = values[i];
+        FOR_EACH_POSITION(i, j) to[(6 * i + j) * position_stride] = values[6 * i + j];
     }
 }
 
@@ -34,15 +37,15 @@ KERNEL(THREADS) winograd_spread(INDEX count, TILING_PARAMETERS, GLOBAL const STO
 
 KERNEL(THREADS) winograd_collect(INDEX count, TILING_PARAMETERS, GLOBAL STORED(OUTPUT)* RESTRICT c, PLANES_PARAMETERS(c),
                                  GLOBAL const REAL* RESTRICT spectra, SPECTRA_PARAMETERS, REAL alpha,
-                                 REAL beta FUSION_PARAMETERS) {
-    const Axis tiling[2] = TILING;
+                                 REAL beta FUSION_PARAMETERS GRID_PARAMETERS) {
+    const Tiling tiling = TILING;
     const Planes planes = PLANES(c, C);
     const Fusion fusion = FUSION(0);
     FOR_EACH_ITEM(INDEX, item, count, THREADS) {
         Spot tile = tile_numbered(tiling, item), spot = {tile.item, tile.channel, 4 * tile.row, 4 * tile.column};
         GLOBAL const REAL* from = SPECTRUM_OF(tile);
         REAL values[36];
-        UNROLL for (int i = 0; i < 36; i++) values[i] = from[i * position_stride];
+        FOR_EACH_POSITION(i, j) values[6 * i + j] = from[(6 * i + j) * position_stride];
         UNROLL for (int j = 0; j < 6; j++) combine(values + j, 6, SIDE);
         UNROLL for (int i = 0; i < SIDE; i++) {
             combine(values + 6 * i, 1, SIDE);

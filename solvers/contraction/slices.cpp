@@ -44,12 +44,12 @@ double soft_maximum(std::initializer_list<double> times) {
     return std::sqrt(std::sqrt(sum));
 }
 
-double summing_cycles(const Contraction& part, const Slicing& slicing, const DeviceInfo& device) {
+double summing_cycles(const Contraction& part, const Slicing& slicing, int cores) {
     constexpr double launch = 6000, bytes_per_cycle = 11;
     if (slicing.count == 1) return 0;
     const double results = job_count(part, 1, 1, slicing);
-    return launch + results * static_cast<double>(size_of(arithmetic_type(part.a.storage.type))) / bytes_per_cycle /
-                        device.compute_units;
+    return launch +
+           results * static_cast<double>(size_of(arithmetic_type(part.a.storage.type))) / bytes_per_cycle / cores;
 }
 
 View partial_results(const Contraction& part, const Slicing& slicing, Role role) {
@@ -86,9 +86,10 @@ backend::Launch sum_slices(const Contraction& part, const Slicing& slicing, cons
     const int threads = group_size_for(device, 256);
     const int vector = part.m() % 4 == 0 && has_vectors(part.c, Along::rows, 4) ? 4 : 1;
     const std::int64_t results = part.m() * part.n() / vector;
-    const std::int64_t enough_items = std::int64_t{device.compute_units} * 4 * threads;
+    const Profile profile = profile_of(device);
+    const std::int64_t enough_items = std::int64_t{profile.cores} * 4 * threads;
     int lanes = 1;
-    while (device.kind != DeviceKind::cpu && lanes * 16 <= threads && lanes <= slicing.count / 8 &&
+    while (profile.is_simt && lanes * 16 <= threads && lanes <= slicing.count / 8 &&
            results * part.batch * lanes < enough_items) {
         lanes *= 2;
     }
@@ -106,7 +107,8 @@ backend::Launch sum_slices(const Contraction& part, const Slicing& slicing, cons
     ViewWriter views(launch, {&part.c});
     views.add('c', part.c, Access::write);
     views.add(part.fusion);
-    return launch.in_groups(ceil_div(results, threads / lanes) * part.batch, threads);
+    const Effort effort{.steps = static_cast<double>(ceil_div(slicing.count, lanes))};
+    return launch.in_grid(ceil_div(results, threads / lanes) * part.batch, threads, effort, device);
 }
 
 Plan in_slices(const Contraction& part, std::int64_t wanted, std::int64_t tile_depth, const DeviceInfo& device,

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 
+#include "solvers/arithmetic.hpp"
 #include "solvers/contraction/contraction.hpp"
 #include "solvers/correlation.hpp"
 
@@ -28,7 +29,7 @@ std::int64_t launch_size(const Contraction& part, std::int64_t tile_m, std::int6
 double soft_maximum(std::initializer_list<double> times);
 
 /// What sum_slices adds to a GPU's time, in cycles; 0 for one slice.
-double summing_cycles(const Contraction& part, const Slicing& slicing, const DeviceInfo& device);
+double summing_cycles(const Contraction& part, const Slicing& slicing, int cores);
 
 /// Ways to compute a contraction, from the shortest estimated time.
 template <class Way>
@@ -38,12 +39,15 @@ public:
         : part_(part), most_slices_(std::min(most_slices, most_partial_results / part.m() / part.n() / part.batch)) {}
 
     /// Adds the way that `make` gives for one slice, which serves a caller with no workspace, and for the number of
-    /// slices with the least `time`.
+    /// slices with the least `time`. No slice of the latter is more than `most_tiles` deep.
     template <class Time, class Make>
-    void add(std::int64_t tile_depth, Time time, Make make) {
-        std::pair<double, std::int64_t> best{time(slice_depth(part_, 1, tile_depth)), 1};
-        by_time_.emplace(best.first, make(1));
-        for (std::int64_t wanted = 2; wanted <= std::min(most_slices_, part_.k() / tile_depth / 2); ++wanted) {
+    void add(std::int64_t tile_depth, Time time, Make make, double most_tiles = 0x1p31) {
+        const std::int64_t tiles = ceil_div(part_.k(), tile_depth);
+        const std::int64_t least = ceil_div(tiles, static_cast<std::int64_t>(std::clamp(most_tiles, 1.0, 0x1p31)));
+        by_time_.emplace(time(slice_depth(part_, 1, tile_depth)), make(1));
+        const Slicing fewest = slice_depth(part_, least, tile_depth);
+        std::pair<double, std::int64_t> best{time(fewest), fewest.count};
+        for (std::int64_t wanted = least + 1; wanted <= std::min(most_slices_, part_.k() / tile_depth / 2); ++wanted) {
             const Slicing slicing = slice_depth(part_, wanted, tile_depth);
             best = std::min(best, {time(slicing), slicing.count});
         }

@@ -15,14 +15,14 @@
 namespace lockstep::solvers::gfx803 {
 namespace {
 
-using tiled::Candidate;
-using tiled::Tile;
+using backend::chips::RatedTile;
+using backend::chips::Tile;
 
 constexpr const char* folder_name = "lockstep-gfx803";
 
 // Those that kernels/asm/gfx803/CMakeLists.txt builds. The efficiencies are estimates from their loops' mix of
 // instructions and their load on LDS, not measurements.
-constexpr std::array<Candidate, 7> candidates{{
+constexpr std::array<RatedTile, 7> candidates{{
     {{128, 128, 8, 8, 8}, 0.88},
     {{128, 64, 8, 8, 4}, 0.76},
     {{64, 128, 8, 4, 8}, 0.76},
@@ -34,7 +34,7 @@ constexpr std::array<Candidate, 7> candidates{{
 
 Tile tile_of(const Config& config) {
     std::vector<std::string> names;
-    for (const Candidate& candidate : candidates) {
+    for (const RatedTile& candidate : candidates) {
         const Tile& tile = candidate.tile;
         if (tile.m == config["tile_m"] && tile.n == config["tile_n"]) return tile;
         names.push_back(concat(tile.m, 'x', tile.n));
@@ -59,10 +59,7 @@ public:
     }
 
     [[nodiscard]] Objection refusal(const Contraction& part, const DeviceInfo& device) const override {
-        // Only ROCm gives a target id. Mesa does not, and loads no code objects.
-        if (device.architecture != "gfx803" && !device.architecture.starts_with("gfx803:")) {
-            return "it needs a gfx803 under ROCm";
-        }
+        if (!profile_of(device).runs_gfx803_assembly) return "it needs a gfx803 under ROCm";
         for (const View* view : {&part.a, &part.b, &part.c}) {
             if (Objection objection = view_refusal(*view, part.batch)) return objection;
         }
@@ -80,7 +77,7 @@ public:
 
     [[nodiscard]] std::vector<Config> configs(const Contraction& part, const DeviceInfo& device) const override {
         std::vector<Config> configs;
-        for (const auto& [tile, slices] : tiled::ranked(candidates, part, device)) {
+        for (const auto& [tile, slices] : tiled::ranked(candidates, part, profile_of(device))) {
             configs.push_back({{"tile_m", tile.m}, {"tile_n", tile.n}, {"slices", slices}});
         }
         return configs;
@@ -92,6 +89,10 @@ public:
             fail(ErrorKind::unsupported, "there must be 1 to ", device.max_groups[1], " slices");
         }
         const Slicing slicing = slice_depth(part, config["slices"], tile.k);
+        if (launch_size(part, tile.m, tile.n, slicing) >
+            groups_at_once(tiled::effort_of(tile, slicing.depth), tile.threads(), profile_of(device))) {
+            fail(ErrorKind::unsupported, "its one launch could outlast the system's watchdog");
+        }
         if (slicing.count == 1) return {0, {contract(part, part.c, tile, slicing)}};
 
         const View partial = partial_results(part, slicing);

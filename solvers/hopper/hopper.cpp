@@ -17,7 +17,8 @@ private:
     [[nodiscard]] int depth_bytes() const override { return Tile::depth_bytes; }
 
     [[nodiscard]] Objection device_refusal(const DeviceInfo& device) const override {
-        return device.architecture == "sm_90" ? Objection{} : "it needs an NVIDIA Hopper GPU (sm_90)";
+        if (profile_of(device).matrix_units == backend::chips::MatrixUnits::wgmma) return {};
+        return "it needs an NVIDIA Hopper GPU (sm_90)";
     }
 
     [[nodiscard]] std::vector<Config> ranked_configs(const Contraction& part, const DeviceInfo& device) const override {

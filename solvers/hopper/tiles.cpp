@@ -158,7 +158,8 @@ double Scheduler::estimated_cycles(const Tile& tile, bool tma, const Slicing& sl
     const double memory = bytes / device_.compute_units / (bytes > cache_bytes ? 13.7 : 20);
     const double cycles = soft_maximum({std::ceil(schedule.jobs / schedule.groups) * job, memory}) +
                           std::ceil(schedule.jobs / device_.compute_units) * setting_out +
-                          (schedule.has_maps() ? writing_maps : 0) + summing_cycles(part_, slicing, device_);
+                          (schedule.has_maps() ? writing_maps : 0) +
+                          summing_cycles(part_, slicing, device_.compute_units);
     const double copies = (is_copy(part_.a) ? 1 : 0) + (is_copy(part_.b) ? 1 : 0);
     return soft_maximum({cycles + copies * copying, (copies + (slicing.count > 1 ? 2 : 1)) * enqueuing});
 }

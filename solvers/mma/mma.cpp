@@ -1,7 +1,6 @@
 // The family for the tensor cores of sm_80 and later: kernels/mma/contract.cl.
 #include <algorithm>
 #include <cmath>
-#include <cstdlib>
 
 #include "backend/text.hpp"
 #include "solvers/arithmetic.hpp"
@@ -26,6 +25,9 @@ struct Tile {
 
 constexpr std::array<Tile, 7> tiles{{{128, 128}, {256, 64}, {64, 256}, {128, 64}, {64, 128}, {128, 32}, {64, 64}}};
 
+/// A step is a stage, and 64 instructions of tensor cores take as long as some 500 others.
+Effort effort_of(std::int64_t steps) { return {.steps = static_cast<double>(steps), .instructions = 512}; }
+
 /// In cycles. Only the order of the results matters.
 double estimated_cycles(const Contraction& part, const Tile& tile, const Slicing& slicing, const DeviceInfo& device) {
     const double groups = std::ceil(job_count(part, tile.m, tile.n, slicing) / device.compute_units);
@@ -33,7 +35,7 @@ double estimated_cycles(const Contraction& part, const Tile& tile, const Slicing
     const auto steps = static_cast<double>(ceil_div(slicing.depth, tensor_cores::tile_depth(part, stage_depth_bytes)));
     const double step = tile.m * tile.n / 56.0 + (tile.m + tile.n) / 2.0, store = tile.m * tile.n / 8.0;
     const double waiting = std::ceil(groups / resident) * (steps + 5) * 400;
-    return std::hypot(groups * (steps * step + store), waiting) + summing_cycles(part, slicing, device);
+    return std::hypot(groups * (steps * step + store), waiting) + summing_cycles(part, slicing, device.compute_units);
 }
 
 class Mma final : public tensor_cores::TensorCoreFamily {
@@ -44,18 +46,19 @@ private:
     [[nodiscard]] int depth_bytes() const override { return stage_depth_bytes; }
 
     [[nodiscard]] Objection device_refusal(const DeviceInfo& device) const override {
-        const std::string& architecture = device.architecture;
-        if (architecture.starts_with("sm_") && std::strtol(&architecture[3], nullptr, 10) >= 80) return {};
+        if (profile_of(device).matrix_units >= backend::chips::MatrixUnits::mma) return {};
         return "it needs an NVIDIA GPU of sm_80 or later";
     }
 
     [[nodiscard]] std::vector<Config> ranked_configs(const Contraction& part, const DeviceInfo& device) const override {
         Ranking<Config> ranking(part, std::int64_t{device.compute_units} * 4);
+        const double most_stages = most_steps(effort_of(1), threads, profile_of(device));
         for (const Tile& tile : tiles) {
             ranking.add(
                 tensor_cores::tile_depth(part, stage_depth_bytes),
                 [&](const Slicing& slicing) { return estimated_cycles(part, tile, slicing, device); },
-                [&](int slices) { return Config{{"tile_m", tile.m}, {"tile_n", tile.n}, {"slices", slices}}; });
+                [&](int slices) { return Config{{"tile_m", tile.m}, {"tile_n", tile.n}, {"slices", slices}}; },
+                most_stages);
         }
         return ranking.in_order();
     }
@@ -74,9 +77,9 @@ private:
                                         std::min(tile.warp_columns(), 32)};
         LaunchBuilder launch =
             tensor_cores::contraction_launch("mma/contract.cl", "mma_contract", part, slicing, shape);
-        return {
-            0,
-            {launch.limit_registers(tile.registers()).in_groups(launch_size(part, tile.m, tile.n, slicing), threads)}};
+        const std::int64_t steps = slicing.depth / tensor_cores::tile_depth(part, stage_depth_bytes);
+        launch.limit_registers(tile.registers());
+        return {0, {launch.in_grid(launch_size(part, tile.m, tile.n, slicing), threads, effort_of(steps), device)}};
     }
 };
 

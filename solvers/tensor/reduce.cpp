@@ -38,11 +38,15 @@ int lanes_for(const Pass& pass, int threads) {
     return lanes;
 }
 
-void add_launches(Plan& plan, const Pass& pass, const Reduce& reduce, DataType real, int threads) {
+int reducing_threads(const DeviceInfo& device) { return group_size_for(device, 256); }
+
+void add_launches(Plan& plan, const Pass& pass, const Reduce& reduce, DataType real, const DeviceInfo& device) {
+    const int threads = reducing_threads(device);
     constexpr std::array names{"sum", "least", "greatest"};  // Some drivers have macros called min and max.
     const std::int64_t count = length_of(pass.kept), length = length_of(pass.reduced);
     const int lanes = lanes_for(pass, threads), results_per_group = threads / lanes;
     const std::int64_t results_per_launch = most_groups(threads) / pass.slices * results_per_group;
+    const Effort effort{.steps = static_cast<double>(ceil_div(length, pass.slices * lanes))};
     const auto span = [](const Storage& storage) {
         return static_cast<std::int64_t>(storage.extent / size_of(storage.type));
     };
@@ -67,7 +71,7 @@ void add_launches(Plan& plan, const Pass& pass, const Reduce& reduce, DataType r
         launch.buffer("to", pass.to, Access::write);
         indices.axis("to", "TO_DIGITS", pass.results);
         const std::int64_t groups = ceil_div(std::min(results_per_launch, count - first), results_per_group);
-        plan.steps.emplace_back(launch.in_groups(groups * pass.slices, threads));
+        plan.steps.emplace_back(launch.in_grid(groups * pass.slices, threads, effort, device));
     }
 }
 
@@ -77,12 +81,17 @@ public:
 
     [[nodiscard]] std::vector<Config> configs(const Task& task, const DeviceInfo& device) const override {
         constexpr std::int64_t least_per_item = 16;
-        const int threads = threads_on(device);
+        const int threads = reducing_threads(device);
+        const Profile profile = profile_of(device);
         const Pass pass = pass_of(std::get<Reduce>(task.problem));
         const int lanes = lanes_for(pass, threads);
         const std::int64_t groups = ceil_div(length_of(pass.kept), threads / lanes);
-        const std::int64_t slices = std::min({std::int64_t{device.compute_units} * 8 / groups,
-                                              length_of(pass.reduced) / (lanes * least_per_item), most_slices});
+        const std::int64_t steps = ceil_div(length_of(pass.reduced), lanes);
+        const std::int64_t needed =
+            ceil_div(steps, static_cast<std::int64_t>(std::min(most_steps({}, threads, profile), 0x1p62)));
+        const std::int64_t useful =
+            std::min(std::int64_t{profile.cores} * 8 / groups, length_of(pass.reduced) / (lanes * least_per_item));
+        const std::int64_t slices = std::min(std::max(needed, useful), most_slices);
         if (slices < 2) return {Config{{"slices", 1}}};
         return {Config{{"slices", static_cast<int>(slices)}}, Config{{"slices", 1}}};
     }
@@ -96,22 +105,19 @@ public:
 
         Plan plan;
         if (slices == 1) {
-            add_launches(plan, whole, reduce, real, threads_on(device));
+            add_launches(plan, whole, reduce, real, device);
             return plan;
         }
         const Storage partial = storage_of(backend::workspace_role, {real, {slices, count}});
         const Axis packed{{count, 1}};
         plan.workspace = partial.extent;
-        add_launches(plan, {whole.from, partial, whole.kept, whole.reduced, packed, slices}, reduce, real,
-                     threads_on(device));
-        add_launches(plan, {partial, whole.to, packed, {{slices, count}}, whole.results}, reduce, real,
-                     threads_on(device));
+        add_launches(plan, {whole.from, partial, whole.kept, whole.reduced, packed, slices}, reduce, real, device);
+        add_launches(plan, {partial, whole.to, packed, {{slices, count}}, whole.results}, reduce, real, device);
         return plan;
     }
 
 private:
     static constexpr std::int64_t most_slices = 4096;
-    static int threads_on(const DeviceInfo& device) { return group_size_for(device, 256); }
 };
 
 }  // namespace

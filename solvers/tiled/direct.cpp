@@ -49,7 +49,7 @@ public:
     }
 
     [[nodiscard]] Objection drawback(const Task& task, const DeviceInfo& device) const override {
-        if (device.kind == DeviceKind::cpu) return "it is made for GPUs";
+        if (!profile_of(device).is_simt) return "it is made for GPUs";
         const Shape shape(task);
         if (for_groups_ && shape.writes * shape.reads > 64) return "its groups are large enough for matrix products";
         if (!for_groups_ && shape.reads > 8 && is_channels_last(shape.patched)) {
@@ -64,6 +64,8 @@ public:
     [[nodiscard]] std::vector<Config> configs(const Task& task, const DeviceInfo& device) const override {
         constexpr std::size_t most_configs = 10;
         const Shape shape(task);
+        // Where even the smallest tile spills, it still beats a matrix product of one row.
+        const double room = std::max<double>(profile_of(device).most_held, Tile(shape, 1, 1, 1).held(shape));
         std::multimap<double, Config> by_time;
         for (const int lanes : {1, 2, 3, 4}) {
             if (shape.lane_channels() % lanes != 0) continue;
@@ -72,7 +74,7 @@ public:
             for (const int height : {1, 2, 4, 7}) {
                 for (const int width : {1, 2, 4}) {
                     const Tile tile(shape, height, width, lanes);
-                    if (tile.held(shape) > most_held) continue;
+                    if (tile.held(shape) > room) continue;
                     const Planner planner(task, shape, tile, device);
                     by_time.emplace(planner.estimated_time(),
                                     Config{{"height", height},

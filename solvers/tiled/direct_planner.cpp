@@ -21,6 +21,7 @@ Planner::Planner(const Task& task, const Shape& shape, const Tile& tile, const D
       shape_(shape),
       tile_(tile),
       device_(device),
+      profile_(profile_of(device)),
       of_patch_(vectors_of(task, shape.patched, shape.is_depthwise ? tile.lanes : 1, tile.across.keeps_vectors())),
       of_tile_(vectors_of(task, shape.tiled, tile.lanes, tile.across.tile % 4 == 0)),
       threads_(group_size_for(device, 128)) {}
@@ -41,15 +42,18 @@ double Planner::estimated_time() const {
     const auto reads = static_cast<double>(shape_.reads);
     const double each = reads * (products + weights + patch) + (setting_out + pixels) * (shape_.writes_w ? reads : 1);
     const double tiles = static_cast<double>(tile_.per_channel()) * static_cast<double>(tile_.counts.channels);
-    return each * std::max(tiles, 512.0 * device_.compute_units) * std::max(1.0, tile_.held(shape_) / few_registers);
+    return each * std::max(tiles, 512.0 * profile_.cores) * std::max(1.0, tile_.held(shape_) / few_registers);
 }
 
 std::int64_t Planner::usual_share() const {
-    const std::int64_t enough_items = std::int64_t{device_.compute_units} * (shape_.writes_w ? 512 : 1024);
+    const std::int64_t enough_items = std::int64_t{profile_.cores} * (shape_.writes_w ? 512 : 1024);
     if (shape_.writes_w) {
         const std::int64_t slices = std::min(enough_items / threads_ / ceil_div(strands(), spread()),
                                              tile_.per_channel() / (threads_ / spread()) / 2);
-        return std::max<std::int64_t>(slices, 1);
+        const double most_tiles =
+            most_steps(effort_of(1), threads_, profile_) * static_cast<double>(threads_ / spread());
+        return std::max(slices,
+                        static_cast<std::int64_t>(std::ceil(static_cast<double>(tile_.per_channel()) / most_tiles)));
     }
     const std::int64_t run = shape_.is_depthwise ? tile_.per_channel() * tile_.counts.channels / enough_items : 1;
     return ceil_div(tile_.counts.down, ceil_div(tile_.counts.down, std::clamp<std::int64_t>(run, 1, 2)));
@@ -79,7 +83,7 @@ Plan Planner::image_plan(std::int64_t run) const {
     launch.index("w_column", w.strides[1]);
     launch.add_planes('c', shape_.tiled, Access::write, of_tile_);
     launch.add_ending(given);
-    return {0, {launch.over_items(count, device_)}};
+    return {0, {launch.over_items(count, device_, effort_of(run * shape_.reads))}};
 }
 
 Plan Planner::weights_plan(std::int64_t wanted_slices) const {
@@ -101,7 +105,8 @@ Plan Planner::weights_plan(std::int64_t wanted_slices) const {
     launch.add_planes('c', written, Access::write, Vectors::none);
     launch.scalar("c_slice", slicing.count > 1 ? written.item_stride * written.items : 0);
 
-    Plan plan{0, {launch.in_groups(ceil_div(strands(), spread()) * slicing.count, threads_)}};
+    const Effort effort = effort_of(ceil_div(slice_tiles, threads_ / spread()));
+    Plan plan{0, {launch.in_grid(ceil_div(strands(), spread()) * slicing.count, threads_, effort, device_)}};
     if (slicing.count > 1) {
         plan.workspace = written.region.storage.extent;
         plan.steps.emplace_back(sum_filters(shape_.conv.w, slicing, device_));
@@ -122,6 +127,13 @@ std::int64_t Planner::spread() const {
         if (idleness(count) < 0.97 * idleness(best)) best = count;
     }
     return best;
+}
+
+Effort Planner::effort_of(std::int64_t steps) const {
+    constexpr double access = 8;
+    return {.steps = static_cast<double>(steps),
+            .instructions = tile_.pixels() * static_cast<double>(shape_.taps()) + access * tile_.held(shape_),
+            .loop_rounds = 3};
 }
 
 void Planner::start(LaunchBuilder& launch) const {

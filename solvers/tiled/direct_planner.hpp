@@ -19,12 +19,15 @@ public:
 private:
     [[nodiscard]] std::int64_t strands() const { return tile_.counts.channels * shape_.reads; }
     [[nodiscard]] std::int64_t spread() const;
+    /// A step is a tile and one channel's patch.
+    [[nodiscard]] Effort effort_of(std::int64_t steps) const;
     void start(LaunchBuilder& launch) const;
 
     const Task& task_;
     const Shape& shape_;
     const Tile& tile_;
     const DeviceInfo& device_;
+    Profile profile_;
     Vectors of_patch_, of_tile_;
     int threads_;
 };

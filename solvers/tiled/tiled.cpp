@@ -9,6 +9,8 @@ namespace lockstep::solvers {
 namespace tiled {
 namespace {
 
+using backend::chips::MainLoop;
+
 constexpr int vector = 4;
 
 /// The kernel takes a short last vector along the depth only.
@@ -18,7 +20,8 @@ int vector_width(const View& view, Along along) {
 }
 
 backend::Launch contract(const Contraction& part, const Tile& tile, const Slicing& slicing, const DeviceInfo& device) {
-    const DataType input = part.a.storage.type;
+    const DataType input = part.a.storage.type, real = arithmetic_type(input);
+    const Profile profile = profile_of(device);
     LaunchBuilder launch = contraction_launch("tiled/contract.cl", "tiled_contract", part, slicing, device);
     launch.define("A_TILE", tile.m)
         .define("B_TILE", tile.n)
@@ -26,12 +29,19 @@ backend::Launch contract(const Contraction& part, const Tile& tile, const Slicin
         .define("ITEM_M", tile.item_m)
         .define("ITEM_N", tile.item_n)
         .define("C_VECTOR", vector_width(part.c, Along::rows))
-        .limit_registers(tile.registers(arithmetic_type(input)));
-    if (is_gcn3(device)) {
-        launch.define("GCN3", 1);
-        if (arithmetic_type(input) == DataType::f32) launch.define("UNFUSED", 1);
+        .limit_registers(registers_of(tile, real, profile));
+    for (const auto& [option, applies] : {
+             std::pair{"PIPELINED", profile.main_loop == MainLoop::pipelined},
+             {"STAGED", profile.main_loop == MainLoop::staged},
+             {"FEW_REGISTERS",
+              2 * size_of_sums(tile, real) >= profile.registers && profile.main_loop != MainLoop::pipelined},
+             {"READS_PAIRS", profile.reads_local_in_pairs && size_of(real) == 4},
+             {"USE_MUL24", profile.has_fast_mul24 && input == DataType::i8},
+         }) {
+        if (applies) launch.define(option, 1);
     }
-    return launch.in_groups(launch_size(part, tile.m, tile.n, slicing), tile.threads());
+    return launch.in_grid(launch_size(part, tile.m, tile.n, slicing), tile.threads(), effort_of(tile, slicing.depth),
+                          device);
 }
 
 class Tiled final : public Family {
@@ -47,7 +57,7 @@ public:
     }
 
     [[nodiscard]] Objection drawback(const Contraction& part, const DeviceInfo& device) const override {
-        if (device.kind == DeviceKind::cpu) return "it is made for GPUs";
+        if (!profile_of(device).is_simt) return "it is made for GPUs";
         return emptiness(part);
     }
 

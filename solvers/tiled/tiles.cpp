@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <cctype>
 #include <cmath>
 
 #include "backend/text.hpp"
@@ -13,58 +12,32 @@
 namespace lockstep::solvers::tiled {
 namespace {
 
-// The efficiencies were fitted to timings on an H100, with the constants of estimated_cycles. With 64 sums or more, a
-// depth of 16 makes compilers spill.
-constexpr std::array<Candidate, 14> candidates{{
-    {{128, 256, 8, 8, 16}, 0.92},
-    {{128, 128, 8, 8, 16}, 0.80},
-    {{256, 64, 8, 16, 8}, 0.80},
-    {{64, 256, 8, 8, 16}, 0.78},
-    {{128, 128, 8, 8, 8}, 0.66},
-    {{128, 64, 8, 8, 8}, 0.79},
-    {{64, 128, 8, 8, 8}, 0.78},
-    {{64, 64, 8, 8, 8}, 0.78},
-    {{64, 64, 16, 8, 4}, 0.69},
-    {{128, 32, 16, 8, 4}, 0.66},
-    {{32, 128, 16, 4, 8}, 0.66},
-    {smallest_tile, 0.58},
-    {{128, 16, 16, 4, 4}, 0.52},
-    {{16, 128, 16, 4, 4}, 0.52},
-}};
+std::size_t local_memory_of(const Tile& tile, DataType real) {
+    constexpr int stages = 2, padding = 4;
+    return static_cast<std::size_t>(stages * tile.k * (tile.m + tile.n + 2 * padding)) * size_of(real);
+}
 
-// On GCN3 these keep to 128 registers, so that two waves or more share each SIMD. The efficiencies are estimates from
-// the compiled loops' mix of instructions.
-constexpr std::array<Candidate, 9> gcn3_candidates{{
-    {{128, 128, 8, 8, 8}, 0.78},
-    {{128, 64, 8, 8, 4}, 0.66},
-    {{64, 128, 8, 4, 8}, 0.66},
-    {{64, 64, 8, 8, 4}, 0.64},
-    {{128, 32, 8, 8, 4}, 0.58},
-    {{32, 128, 8, 4, 8}, 0.58},
-    {smallest_tile, 0.42},
-    {{128, 16, 16, 4, 4}, 0.40},
-    {{16, 128, 16, 4, 4}, 0.40},
-}};
-
-/// In cycles of a compute unit that does 128 multiply-adds in each. Only the order of the results matters.
-double estimated_cycles(const Contraction& part, const Candidate& candidate, const Slicing& slicing,
-                        const DeviceInfo& device) {
-    constexpr double register_file = 65536, bytes_per_cycle = 13, latency = 1000, start = 4300, window_test = 0.1;
+/// In cycles of a core. The constants were fitted to timings on an H100. Only the order of the results matters.
+double estimated_cycles(const Contraction& part, const RatedTile& candidate, const Slicing& slicing,
+                        const Profile& profile) {
+    constexpr double bytes_per_cycle = 13, latency = 1000, start = 4300, window_test = 12.8, items_in_full_core = 128;
     const Tile& tile = candidate.tile;
     const DataType input = part.a.storage.type;
     const auto number = [](auto value) { return static_cast<double>(value); };
 
-    const double groups = job_count(part, tile.m, tile.n, slicing) / device.compute_units;
-    const double room = std::floor(register_file / (tile.threads() * tile.registers(arithmetic_type(input))));
-    // Groups end together, so a last wave fills some compute units and leaves the others empty.
+    const double groups = job_count(part, tile.m, tile.n, slicing) / profile.cores;
+    const double room =
+        number(profile.register_file / (tile.threads() * registers_of(tile, arithmetic_type(input), profile)));
+    // Groups end together, so a last wave fills some cores and leaves the others empty.
     const double resident = std::min(std::ceil(groups), room), waves = std::ceil(groups / room);
     const int tested = (is_windowed(part.a) ? tile.m : 0) + (is_windowed(part.b) ? tile.n : 0);
-    const double step = tile.k * (tile.m * tile.n / 128.0 / candidate.efficiency + window_test * tested);
-    const double wave = number(slicing.depth / tile.k) *
-                        soft_maximum({resident * step, step * std::max(1.0, 128.0 / tile.threads()), latency});
+    const double step = tile.k * (tile.m * tile.n / candidate.efficiency + window_test * tested) / profile.lanes;
+    const double wave =
+        number(slicing.depth / tile.k) *
+        soft_maximum({resident * step, step * std::max(1.0, items_in_full_core / tile.threads()), latency});
     const double rows = number(std::min<std::int64_t>(tile.m, part.m()) + std::min<std::int64_t>(tile.n, part.n()));
     const double loading = groups * number(slicing.depth) * rows * number(size_of(input)) / bytes_per_cycle;
-    return soft_maximum({waves * (wave + start), loading}) + summing_cycles(part, slicing, device);
+    return soft_maximum({waves * (wave + start), loading}) + summing_cycles(part, slicing, profile.cores);
 }
 
 Config config_of(const Tiling& tiling) {
@@ -75,28 +48,25 @@ Config config_of(const Tiling& tiling) {
 
 }  // namespace
 
-bool is_gcn3(const DeviceInfo& device) {
-    // Only ROCm gives an architecture. Mesa, and AMD's older driver, have the chip in the device's name.
-    std::string name = device.architecture.empty() ? device.name : device.architecture;
-    std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    return std::ranges::any_of(split("gfx802 gfx803 tonga fiji polaris vegam ellesmere baffin", " "),
-                               [&](std::string_view chip) { return name.find(chip) != std::string::npos; });
-}
-
 Tile tile_of(const Config& config) {
     return {config["tile_m"], config["tile_n"], config["tile_k"], config["item_m"], config["item_n"]};
 }
 
-int Tile::registers(DataType real) const {
-    const int sums = item_m * item_n * static_cast<int>(size_of(real) / 4);
-    if (sums > 64) return 255;
-    // With no slack, compilers put the operands of most multiply-adds in one register bank.
-    return sums == 64 && threads() <= 128 ? 168 : 128;
+int size_of_sums(const Tile& tile, DataType real) {
+    return tile.item_m * tile.item_n * static_cast<int>(size_of(real) / 4);
 }
 
-std::size_t Tile::local_memory(DataType real) const {
-    constexpr int stages = 2, padding = 4;
-    return static_cast<std::size_t>(stages * k * (m + n + 2 * padding)) * size_of(real);
+int registers_of(const Tile& tile, DataType real, const Profile& profile) {
+    const int sums = size_of_sums(tile, real);
+    // With no slack, compilers put the operands of most multiply-adds in one register bank.
+    return std::min(sums > 64 ? 255 : sums == 64 && tile.threads() <= 128 ? 168 : 128, profile.registers);
+}
+
+Effort effort_of(const Tile& tile, std::int64_t depth) {
+    constexpr int loading = 128;
+    return {.steps = static_cast<double>(depth / tile.k),
+            .instructions = static_cast<double>(tile.k * (tile.item_m + 1) * (tile.item_n + 1) + loading),
+            .loop_rounds = tile.k + 2.0};
 }
 
 Objection tile_refusal(const Tile& tile, DataType real, const DeviceInfo& device) {
@@ -111,11 +81,12 @@ Objection tile_refusal(const Tile& tile, DataType real, const DeviceInfo& device
     if (static_cast<std::size_t>(tile.item_m * tile.item_n) * size_of(real) > 512) {
         return "a work-item's sums must fit in 512 bytes";
     }
-    if (tile.threads() > device.max_group_size || tile.threads() * tile.registers(real) > 65536) {
+    const Profile profile = profile_of(device);
+    if (tile.threads() > std::min(device.max_group_size, profile.register_file / registers_of(tile, real, profile))) {
         return concat("groups of ", tile.threads(), " work-items are too large for the device");
     }
-    if (tile.local_memory(real) > device.local_memory) {
-        return concat("the tile needs ", tile.local_memory(real), " bytes of local memory");
+    if (local_memory_of(tile, real) > device.local_memory) {
+        return concat("the tile needs ", local_memory_of(tile, real), " bytes of local memory");
     }
     return {};
 }
@@ -127,28 +98,35 @@ Objection emptiness(const Contraction& part) {
     return {};
 }
 
-std::vector<Tiling> ranked(std::span<const Candidate> offered, const Contraction& part, const DeviceInfo& device) {
-    Ranking<Tiling> ranking(part, std::int64_t{device.compute_units} * 8);
-    for (const Candidate& candidate : offered) {
+std::vector<Tiling> ranked(std::span<const RatedTile> offered, const Contraction& part, const Profile& profile) {
+    Ranking<Tiling> ranking(part, std::int64_t{profile.cores} * 8);
+    for (const RatedTile& candidate : offered) {
+        const Tile& tile = candidate.tile;
         ranking.add(
-            candidate.tile.k,
-            [&](const Slicing& slicing) { return estimated_cycles(part, candidate, slicing, device); },
-            [&](int slices) { return Tiling{candidate.tile, slices}; });
+            tile.k, [&](const Slicing& slicing) { return estimated_cycles(part, candidate, slicing, profile); },
+            [&](int slices) { return Tiling{tile, slices}; }, most_steps(effort_of(tile, 0), tile.threads(), profile));
     }
     return ranking.in_order();
 }
 
 std::vector<Config> ranked_configs(const Contraction& part, const DeviceInfo& device) {
     const DataType real = arithmetic_type(part.a.storage.type);
-    std::vector<Candidate> offered;
-    for (const Candidate& candidate : is_gcn3(device) ? std::span<const Candidate>(gcn3_candidates) : candidates) {
-        if (tile_refusal(candidate.tile, real, device)) continue;
-        // Elsewhere so many registers would leave one wave to each SIMD, or spill.
-        if (candidate.tile.registers(real) == 255 && !device.architecture.starts_with("sm_")) continue;
-        offered.push_back(candidate);
+    const Profile profile = profile_of(device);
+    // In f64 the sums may take no more registers than they do in the chip's largest tile in f32.
+    int most_sums = size_of_sums(smallest_tile, real);
+    for (const RatedTile& rated : profile.tiles)
+        most_sums = std::max(most_sums, size_of_sums(rated.tile, DataType::f32));
+    std::vector<RatedTile> offered;
+    for (const RatedTile& rated : profile.tiles) {
+        if (size_of_sums(rated.tile, real) <= most_sums && !tile_refusal(rated.tile, real, device))
+            offered.push_back(rated);
     }
     std::vector<Config> configs;
-    for (const Tiling& tiling : ranked(offered, part, device)) configs.push_back(config_of(tiling));
+    for (const Tiling& tiling : ranked(offered, part, profile)) configs.push_back(config_of(tiling));
+    // For a driver that takes none of those.
+    for (const Tiling& tiling : ranked(std::array{RatedTile{smallest_tile, 0.4}}, part, profile)) {
+        if (std::ranges::count(configs, config_of(tiling)) == 0) configs.push_back(config_of(tiling));
+    }
     return configs;
 }
 

@@ -7,21 +7,20 @@
 
 namespace lockstep::solvers::tiled {
 
-/// A group computes m x n sums, k steps of depth at a time; each work-item holds item_m x item_n of them.
-struct Tile {
-    int m, n, k, item_m, item_n;
-
-    [[nodiscard]] int threads() const { return m / item_m * (n / item_n); }
-    /// What a work-item is allowed, in 32-bit registers.
-    [[nodiscard]] int registers(DataType real) const;
-    [[nodiscard]] std::size_t local_memory(DataType real) const;
-};
+using backend::chips::RatedTile;
+using backend::chips::Tile;
 
 /// A device that cannot run this one can run none.
-inline constexpr Tile smallest_tile{32, 32, 16, 4, 4};
+inline constexpr Tile smallest_tile{32, 32, 8, 4, 4};
 
-/// Whether it is a gfx803 or a close relative, under any driver. They have tiles and a main loop of their own.
-bool is_gcn3(const DeviceInfo& device);
+/// A work-item's, in 32-bit registers.
+int size_of_sums(const Tile& tile, DataType real);
+
+/// What a work-item is allowed, in 32-bit registers.
+int registers_of(const Tile& tile, DataType real, const Profile& profile);
+
+/// Of a slice of this depth. A step is a tile.
+Effort effort_of(const Tile& tile, std::int64_t depth);
 
 /// Why the kernel cannot be built with this tile, or run on this device.
 Objection tile_refusal(const Tile& tile, DataType real, const DeviceInfo& device);
@@ -29,20 +28,15 @@ Objection tile_refusal(const Tile& tile, DataType real, const DeviceInfo& device
 /// Why no tile suits the part.
 Objection emptiness(const Contraction& part);
 
-struct Candidate {
-    Tile tile;
-    double efficiency;  ///< The share of the multiply-add rate that its main loop reaches on a full device.
-};
-
 struct Tiling {
     Tile tile;
     int slices;
 };
 
-/// Each candidate whole, and in the number of slices that suits it, from the shortest estimated time.
-std::vector<Tiling> ranked(std::span<const Candidate> offered, const Contraction& part, const DeviceInfo& device);
+/// Each tile whole, and in the number of slices that suits it, from the shortest estimated time.
+std::vector<Tiling> ranked(std::span<const RatedTile> offered, const Contraction& part, const Profile& profile);
 
-/// The same for those of the tiled kernel's candidates that fit the device.
+/// The same for those of the chip's tiles that fit the device.
 std::vector<Config> ranked_configs(const Contraction& part, const DeviceInfo& device);
 
 Tile tile_of(const Config& config);

@@ -142,7 +142,7 @@ private:
             launch.alpha_and_beta();
             launch.add_ending(given);
         }
-        return launch.over_items(count, device_);
+        return launch.over_items(count, device_, {.instructions = 1024});
     }
 
     [[nodiscard]] backend::Launch spread(const Spectra& spectra, int side) const {
@@ -178,11 +178,11 @@ public:
     }
 
     [[nodiscard]] Objection drawback(const Task& task, const DeviceInfo& device) const override {
-        if (device.kind == DeviceKind::cpu) return "it is made for GPUs";
+        if (!profile_of(device).is_simt) return "it is made for GPUs";
         const winograd::Shape shape(task);
         constexpr double cycles_of_launches = 20000, products_in_cycle = 100;
         return winograd::drawback(shape, {50, task.constant == shape.conv.w.region.storage.role ? 20.0 : 50.0,
-                                          cycles_of_launches * products_in_cycle * device.compute_units});
+                                          cycles_of_launches * products_in_cycle * profile_of(device).cores});
     }
 
     [[nodiscard]] std::vector<Config> configs(const Task& task, const DeviceInfo& device) const override {

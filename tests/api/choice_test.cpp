@@ -82,7 +82,7 @@ TEST_CASE("every problem has an answer with no workspace, even in groups of one 
     tiny.max_allocation = choose(deep).plan.workspace / 2;
     CHECK(choose(deep, {}, {}, tiny).plan.workspace <= tiny.max_allocation);
     tiny.max_group_size = 1;
-    const api::Choice choice = choose(deep, {}, {}, tiny);
+    const api::Choice choice = choose(Gemm{.m = 8, .n = 8, .k = 100'000}, {}, {}, tiny);  // Within a watchdog's time.
     CHECK(choice.solver == "plain.gemm");
     CHECK(first_launch(choice).group_size[0] == 1);
 }

@@ -18,7 +18,9 @@ namespace {
 
 constexpr const char* source = R"(
 KERNEL(32) axpy(int count, float alpha, GLOBAL const float* x, long x_offset, GLOBAL float* y, long y_offset) {
-    FOR_EACH_ITEM(int, i, count, 32) y[y_offset + i] = fma(alpha, x[x_offset + i], y[y_offset + i]);
+    for (int i = group_id() * 32 + local_id(); i < count; i += group_count() * 32) {
+        y[y_offset + i] = fma(alpha, x[x_offset + i], y[y_offset + i]);
+    }
 }
 
 KERNEL(1) echo(int a, long b, uint c, ulong d, float e, GLOBAL long* out) {

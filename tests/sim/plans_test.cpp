@@ -104,22 +104,3 @@ TEST_CASE("every tile on gfx803 is right, and leaves room for two waves" * needs
         CHECK(kernel.scratch_size == 0);
     }
 }
-
-TEST_CASE("GCN3 gets its own tiled kernel under every driver, and no other device does") {
-    const auto is_tuned = [](const char* architecture, const char* name) {
-        backend::DeviceInfo device = gfx803();
-        device.architecture = architecture;
-        device.name = name;
-        const solvers::Task task{validated(Gemm{.m = 4096, .n = 4096, .k = 4096})};
-        const solvers::SolverPointer solver = solver_named("tiled.gemm");
-        const backend::Plan plan = solver->plan(task, device, solver->configs(task, device).front());
-        return std::get<backend::Launch>(plan.steps.front()).program.defines.contains("GCN3");
-    };
-    CHECK(is_tuned("gfx803", "Radeon RX 580 Series"));
-    CHECK(is_tuned("", "AMD Radeon RX 580 Series (radeonsi, polaris10, LLVM 15.0.6, DRM 3.49)"));
-    CHECK(is_tuned("", "Radeon RX 560 Series (POLARIS11, DRM 3.35.0)"));
-    CHECK(is_tuned("", "Ellesmere"));
-    CHECK(!is_tuned("gfx906:sramecc+:xnack-", "Radeon VII"));
-    CHECK(!is_tuned("", "AMD Radeon RX Vega (radeonsi, vega10)"));
-    CHECK(!is_tuned("sm_90", "NVIDIA H100"));
-}

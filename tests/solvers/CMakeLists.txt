@@ -47,10 +47,9 @@ if(NOT OCLGRIND_PROGRAM)
     return()
 endif()
 
-# Optimising and inlining would give instructions that Oclgrind 21.10 does not know.
 function(add_oclgrind_test name checks defines cases)
     add_test(NAME solvers_${name} COMMAND ${OCLGRIND_PROGRAM} ${checks} --num-threads 1 --max-errors 5
-        --build-options "-cl-opt-disable -Dalways_inline=unused ${defines}"
+        --build-options "-w ${defines}"
         $<TARGET_FILE:test_oclgrind> --test-case=${cases})
     set_tests_properties(solvers_${name} PROPERTIES ENVIRONMENT LOCKSTEP_DEVICE=ocl:0 ${ARGN})
 endfunction()
@@ -59,6 +58,10 @@ endfunction()
 set(report "Kernel: ")
 add_oclgrind_test(oclgrind "--data-races;--uninitialized" "" *
     COST 50 FAIL_REGULAR_EXPRESSION "${report}|OCLGRIND FATAL")
+foreach(loop PIPELINED STAGED)  # The contraction's main loops for other chips.
+    add_oclgrind_test(oclgrind_${loop} "--data-races;--uninitialized" -D${loop} groups*
+        FAIL_REGULAR_EXPRESSION "${report}|OCLGRIND FATAL")
+endforeach()
 # The same kernels with their barriers taken out must set off each check.
 add_oclgrind_test(oclgrind_planted_race --data-races -Dbarrier=mem_fence groups*
     PASS_REGULAR_EXPRESSION "data race.*${report}")

@@ -29,7 +29,7 @@ extern std::function<bool(const std::string& kernel, const void* queue)> on_laun
 
 /// A cache folder, and handles that each see it as a new process would. The plain GEMM comes after the given solvers.
 struct Machine {
-    TemporaryFolder temporary;
+    TemporaryFolder temporary{};
     std::filesystem::path folder = temporary.path();
     api::Settings settings{.proves = true};
 
