@@ -59,8 +59,9 @@ std::string Choice::sources() const {
     return backend::digest_of(join(digests, " "));
 }
 
-Chooser::Chooser(std::vector<solvers::SolverPointer> solvers, backend::DeviceInfo device, const std::string& disabled)
-    : solvers_(std::move(solvers)), device_(std::move(device)) {
+Chooser::Chooser(std::vector<solvers::SolverPointer> solvers, backend::DeviceInfo device, const std::string& disabled,
+                 const backend::Misfits* misfits)
+    : solvers_(std::move(solvers)), device_(std::move(device)), misfits_(misfits) {
     for (const std::string_view name : split(disabled, ", ")) disabled_.emplace_back(name);
 }
 
@@ -70,6 +71,25 @@ std::vector<std::string> Chooser::unknown_disabled() const {
         return std::ranges::any_of(solvers_, [&](const auto& solver) { return is_named_by(*solver, name); });
     });
     return names;
+}
+
+/// While a kernel of the plan is a misfit, plans again as for a lesser device. Throws ErrorKind::unsupported if the
+/// config does not go that far. The result is the same whatever else has run, so a check sees the kernels that a call
+/// does.
+backend::Plan Chooser::fitted(const std::function<backend::Plan(const backend::DeviceInfo&)>& plan_for) const {
+    backend::Plan plan = plan_for(device_);
+    std::optional<backend::Misfit> misfit = misfits_ != nullptr ? misfits_->find(plan, device_) : std::nullopt;
+    while (misfit) {
+        try {
+            if (misfit->lesser) plan = plan_for(*misfit->lesser);
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::unsupported) throw;
+            misfit->lesser.reset();
+        }
+        if (!misfit->lesser) fail(ErrorKind::unsupported, misfit->reason);
+        misfit = misfits_->find(plan, *misfit->lesser);
+    }
+    return plan;
 }
 
 Chooser::Verdict Chooser::consider(const Solver& solver, const Task& task, const Constraints& constraints,
@@ -85,10 +105,13 @@ Chooser::Verdict Chooser::consider(const Solver& solver, const Task& task, const
     const auto aside = knowledge.set_aside.find(solver.id());
     const auto past_failure =
         aside == knowledge.set_aside.end() ? solvers::Objection{} : "it is set aside, since " + aside->second;
-    if (auto plan = plan_without_products(task.problem, device_)) {
+    if (plan_without_products(task.problem, device_)) {
         const Task asked = with_products(task.problem);
         if (solvers::Objection refusal = solver.refusal(asked, device_)) return {{}, std::move(refusal)};
-        return {Choice{solver.id(), {}, std::move(*plan), false},
+        const auto plan_for = [&](const backend::DeviceInfo& device) {
+            return *plan_without_products(task.problem, device);
+        };
+        return {Choice{solver.id(), {}, fitted(plan_for), false},
                 past_failure ? past_failure : solver.drawback(asked, device_),
                 {Config{}}};
     }
@@ -100,7 +123,11 @@ Chooser::Verdict Chooser::consider(const Solver& solver, const Task& task, const
     const std::size_t limit = std::min(constraints.workspace_limit, device_.max_allocation);
     for (const Config& config : tried) {
         try {
-            backend::Plan plan = solver.plan(task, device_, config);
+            backend::Plan plan = fitted([&](const backend::DeviceInfo& device) {
+                const solvers::Objection refusal = &device != &device_ ? solver.refusal(task, device) : std::nullopt;
+                if (refusal) fail(ErrorKind::unsupported, *refusal);
+                return solver.plan(task, device, config);
+            });
             if (task.constant != plan.derived.from) solvers::derive_in_workspace(plan);
             if (plan.derived.bytes > device_.max_allocation) {
                 fail(ErrorKind::unsupported, "it would keep the constant operand in ", plan.derived.bytes, " bytes");

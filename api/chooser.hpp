@@ -1,11 +1,13 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
 
 #include "api/store/records.hpp"
+#include "backend/misfits.hpp"
 #include "lockstep/handle.hpp"
 #include "solvers/solver.hpp"
 
@@ -40,8 +42,10 @@ struct Choice {
 /// Picks a solver and a config by stored timings, or else by their order, without touching the device.
 class Chooser {
 public:
-    /// `disabled` lists solver ids or families, separated by commas.
-    Chooser(std::vector<solvers::SolverPointer> solvers, backend::DeviceInfo device, const std::string& disabled);
+    /// `disabled` lists solver ids or families, separated by commas. No choice has one of the `misfits`, as they are
+    /// known by then.
+    Chooser(std::vector<solvers::SolverPointer> solvers, backend::DeviceInfo device, const std::string& disabled,
+            const backend::Misfits* misfits = nullptr);
 
     /// The names in `disabled` that switch nothing off.
     [[nodiscard]] std::vector<std::string> unknown_disabled() const;
@@ -63,6 +67,7 @@ public:
 
 private:
     struct Tuned;
+    [[nodiscard]] backend::Plan fitted(const std::function<backend::Plan(const backend::DeviceInfo&)>& plan_for) const;
     [[nodiscard]] Verdict consider(const solvers::Solver& solver, const solvers::Task& task,
                                    const Constraints& constraints, const Knowledge& knowledge) const;
     [[nodiscard]] Choice forced(const solvers::Task& task, const Constraints& constraints) const;
@@ -74,6 +79,7 @@ private:
     std::vector<solvers::SolverPointer> solvers_;
     backend::DeviceInfo device_;
     std::vector<std::string> disabled_;
+    const backend::Misfits* misfits_;
 };
 
 }  // namespace lockstep::api

@@ -106,7 +106,10 @@ Fault Prover::driver_fault(const Problem& problem, const Choice& choice, const s
 std::optional<Fault> Prover::build(const solvers::Task& task, const Choice& choice) {
     try {
         for (const backend::Launch* launch : launches_of(choice.plan)) {
-            static_cast<void>(programs_->module_for(launch->program, launch->entry));
+            if (std::optional<std::string> reason = programs_->misfit_of(*launch)) {
+                log_.write(LogLevel::debug, choice.solver, ' ', choice.config.text(), " does not fit: ", *reason);
+                return Fault{{choice.solver, std::move(*reason), {}, Term::process}, {}, true, true};
+            }
         }
         return std::nullopt;
     } catch (const Error& error) {

@@ -18,6 +18,7 @@ struct Fault {
     store::SetAside record;
     std::string detail{};  ///< For the warning only, such as a compiler's log.
     bool is_of_build = false;
+    bool is_misfit = false;  ///< Of the plan alone, which the Chooser will not offer again. The solver is not to blame.
 
     /// "REASON; to reproduce: COMMAND", and the detail.
     [[nodiscard]] std::string text() const;

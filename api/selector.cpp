@@ -19,10 +19,10 @@ std::string tuning_key(const solvers::Task& task) {
 Selector::Selector(backend::Handle& handle, const std::vector<solvers::SolverPointer>& solvers,
                    const Settings& settings, backend::Log log, std::shared_ptr<backend::Programs> programs)
     : log_(log),
-      chooser_(solvers, handle.info(), settings.disabled),
       records_(std::make_shared<store::Records>(settings.store, handle.info(), edition())),
       owns_programs_(!programs),
       programs_(programs ? std::move(programs) : std::make_shared<backend::Programs>(handle, log, records_)),
+      chooser_(solvers, handle.info(), settings.disabled, &programs_->misfits()),
       prover_(handle, solvers, programs_, records_, log, settings.proves) {
     if (const std::vector<std::string> names = chooser_.unknown_disabled(); !names.empty()) {
         log.write(backend::LogLevel::warning, "LOCKSTEP_DISABLE names no solver or family with ", join(names, ", "));
@@ -50,7 +50,22 @@ void Selector::store_tunings(const solvers::Task& task, const std::vector<store:
 Choice Selector::settle(const solvers::Task& task, const Constraints& constraints) {
     const bool is_forced = !constraints.solver.empty();
     std::vector<Fault> faults;
-    for (Choice choice = chooser_.choose(task, constraints, knowledge_of(task));;) {
+    const auto error_of = [](const Fault& fault) {
+        const std::string distrust = concat("solver ", fault.record.solver, " is not trusted: ", fault.text());
+        return Error(ErrorKind::device_error, fault.is_of_build ? fault.detail : distrust);
+    };
+    const auto choose = [&] {
+        Knowledge knowledge = knowledge_of(task);
+        for (const Fault& found : faults) knowledge.set_aside.emplace(found.record.solver, found.record.reason);
+        try {
+            return chooser_.choose(task, constraints, knowledge);
+        } catch (const Error&) {
+            if (faults.empty()) throw;
+            throw error_of(faults.back());
+        }
+    };
+    while (true) {
+        Choice choice = choose();
         log_.write(backend::LogLevel::debug, "chose ", choice.solver, ' ', choice.config.text(), " for ",
                    key_of(task.problem));
         std::optional<Fault> fault = prover_.admit(task, choice, is_forced);
@@ -60,19 +75,9 @@ Choice Selector::settle(const solvers::Task& task, const Constraints& constraint
             if (owns_programs_) programs_->save(choice.plan);
             return choice;
         }
-        const Error error(
-            ErrorKind::device_error,
-            fault->is_of_build ? fault->detail : concat("solver ", choice.solver, " is not trusted: ", fault->text()));
-        if (is_forced) throw Error(error);
-
+        if (fault->is_misfit) continue;
+        if (is_forced) throw error_of(*fault);
         faults.push_back(std::move(*fault));
-        Knowledge knowledge = knowledge_of(task);
-        for (const Fault& found : faults) knowledge.set_aside.emplace(found.record.solver, found.record.reason);
-        try {
-            choice = chooser_.choose(task, constraints, knowledge);
-        } catch (const Error&) {
-            throw Error(error);
-        }
     }
 }
 

@@ -38,10 +38,10 @@ private:
     [[nodiscard]] Choice foresee(const solvers::Task& task, const Constraints& constraints, Knowledge& knowledge);
 
     backend::Log log_;
-    Chooser chooser_;
     std::shared_ptr<store::Records> records_;
     bool owns_programs_;  // What a sibling builds is still on trial, and is not stored.
     std::shared_ptr<backend::Programs> programs_;
+    Chooser chooser_;
     Prover prover_;
     std::map<std::string, std::vector<store::Tuning>> tunings_;  // By problem, so that its choice holds still.
     std::size_t tunings_stored_ = 0;

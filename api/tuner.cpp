@@ -57,28 +57,28 @@ public:
         return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count() < budget_;
     }
 
-    /// Verifies it and times it, unless another with the same plan was.
-    void enter(const Choice& choice) {
-        if (find(choice) != nullptr) return;
-        Entrant entrant{choice};
-        if (choice.is_plain() && best_seconds().value_or(0) > sample_seconds) {
-            entrant.note = "the plain solver is timed only on small problems";
-        } else {
-            measure(entrant);
+    /// Verifies and times what the Chooser picks, unless another with the same plan was. It returns that choice.
+    Choice enter(const Constraints& constraints, const Knowledge& knowledge = {}) {
+        while (true) {
+            Entrant entrant{selector_.chooser().choose(task_, constraints, knowledge)};
+            if (find(entrant.choice) != nullptr) return entrant.choice;
+            if (entrant.choice.is_plain() && best_seconds().value_or(0) > sample_seconds) {
+                entrant.note = "the plain solver is timed only on small problems";
+            } else if (!measure(entrant)) {
+                continue;
+            }
+            return entrants_.emplace_back(std::move(entrant)).choice;
         }
-        entrants_.push_back(std::move(entrant));
     }
 
     /// The same if there is time, and if the solver takes that config.
     void try_config(const std::string& solver, const std::string& config) {
         if (!has_time() || selector_.prover().set_asides().contains(solver)) return;
-        std::optional<Choice> choice;
         try {
-            choice = selector_.chooser().choose(task_, {solver, config, workspace_limit_});
-        } catch (const Error&) {
-            return;
+            enter({solver, config, workspace_limit_});
+        } catch (const Error& error) {
+            if (error.kind() != ErrorKind::unsupported && error.kind() != ErrorKind::invalid) throw;
         }
-        enter(*choice);
     }
 
     /// Moves to a faster neighbour of the solver's best config, for as long as there is one.
@@ -180,11 +180,12 @@ private:
         }
     }
 
-    void measure(Entrant& entrant) {
+    /// False if its plan turns out to be a misfit.
+    bool measure(Entrant& entrant) {
         try {
             if (const auto fault = selector_.prover().try_out(task_, entrant.choice, [&] { return verify(entrant); })) {
                 entrant.note = fault->record.reason;
-                return;
+                return !fault->is_misfit;
             }
             sample(entrant);
             entrant.calls = static_cast<int>(std::clamp(sample_seconds / *entrant.seconds, 1.0, 1000.0));
@@ -194,6 +195,7 @@ private:
             entrant.seconds.reset();
             entrant.note = error.what();
         }
+        return true;
     }
 
     Selector& selector_;
@@ -216,7 +218,7 @@ void enter_solvers(Contest& contest, const std::vector<Chooser::Verdict>& able, 
     };
     for (const bool suits : {true, false}) {
         for (const Chooser::Verdict& verdict : able) {
-            if (!verdict.objection == suits) contest.try_config(verdict.choice->solver, verdict.choice->config.text());
+            if (!verdict.objection == suits) contest.try_config(verdict.choice->solver, {});
         }
         for (const Chooser::Verdict& verdict : able) {
             if (searches && contest.is_close(verdict.choice->solver)) explore(verdict);
@@ -251,14 +253,14 @@ std::vector<Timing> tune(Selector& selector, const solvers::Task& task, const Co
     const Chooser& chooser = selector.chooser();
     const std::size_t limit = constraints.workspace_limit;
     const Knowledge before = selector.knowledge_of(task), untimed{before.set_aside};
-    const Choice asked = chooser.choose(task, constraints, untimed),
-                 untuned = chooser.choose(task, {{}, {}, limit}, untimed);
-    if (!untuned.has_products) return {};
+    if (!chooser.choose(task, constraints, untimed).has_products) return {};
 
     // What calls would run without this tuning always takes part, so that tuning makes none of them slower.
     Contest contest(selector, task, limit, seconds);
-    for (const Choice& choice : {untuned, chooser.choose(task, {{}, {}, limit}, before), asked}) contest.enter(choice);
-    if (!chooser.able(task, 0, untimed).empty()) contest.enter(chooser.choose(task, {{}, {}, 0}, untimed));
+    const Choice untuned = contest.enter({{}, {}, limit}, untimed);
+    contest.enter({{}, {}, limit}, before);
+    contest.enter(constraints, untimed);
+    if (!chooser.able(task, 0, untimed).empty()) contest.enter({{}, {}, 0}, untimed);
     for (const store::Tuning& tuning : before.tunings) contest.try_config(tuning.solver, tuning.config);
 
     std::vector<Chooser::Verdict> able = chooser.able(task, limit, untimed);

@@ -16,6 +16,7 @@ add_library(lockstep_backend OBJECT
     handle.cpp
     installation.cpp
     log.cpp
+    misfits.cpp
     plan.cpp
     process.cpp
     programs.cpp

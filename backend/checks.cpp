@@ -112,7 +112,7 @@ void check_geometry(const Launch& launch, const Signature& signature, const Devi
 
 }  // namespace
 
-void check_local_memory(const Signature& signature, std::span<const Argument> arguments, const DeviceInfo& device) {
+LocalMemoryUse local_memory_of(std::size_t declared, std::span<const Argument> arguments, const DeviceInfo& device) {
     std::size_t total = 0;
     std::size_t limit = chips::profile_of(device).static_local_memory;
     for (const Argument& argument : arguments) {
@@ -122,7 +122,11 @@ void check_local_memory(const Signature& signature, std::span<const Argument> ar
         }
     }
     // Drivers pad the kernel's own share differently, so it is quoted only where it decides.
-    if (total <= limit) total += signature.static_local_memory;
+    return {total <= limit ? total + declared : total, limit};
+}
+
+void check_local_memory(const Signature& signature, std::span<const Argument> arguments, const DeviceInfo& device) {
+    const auto [total, limit] = local_memory_of(signature.static_local_memory, arguments, device);
     if (total > limit) mismatch(signature, concat("at most ", limit, " bytes of local memory"), concat(total));
 }
 

@@ -30,4 +30,10 @@ void check_index(const Signature& signature, std::size_t index);
 void check_buffer(const Site& site, const BufferUse& use, const Range& given, std::size_t alignment,
                   const Handle& handle);
 
+struct LocalMemoryUse {
+    std::size_t needed, available;
+};
+/// Of a launch with these arguments, whose kernel declares so many bytes itself.
+LocalMemoryUse local_memory_of(std::size_t declared, std::span<const Argument> arguments, const DeviceInfo& device);
+
 }  // namespace lockstep::backend

@@ -10,7 +10,11 @@
 namespace lockstep::backend {
 
 Programs::Programs(Handle& handle, Log log, std::shared_ptr<CodeCache> cache)
-    : handle_(handle), log_(log), cache_(std::move(cache)), dump_folder_(environment_variable("LOCKSTEP_DUMP_DIR")) {}
+    : handle_(handle),
+      log_(log),
+      cache_(std::move(cache)),
+      dump_folder_(environment_variable("LOCKSTEP_DUMP_DIR")),
+      misfits_(handle.info()) {}
 
 const std::string& Programs::recipe_of(const Program& program) {
     if (const auto found = recipes_.find(program); found != recipes_.end()) return found->second;
@@ -64,7 +68,7 @@ Programs::Entry Programs::build(const Program& program) {
     return entry;
 }
 
-const Module& Programs::loaded(const Program& program, const std::string& entry) {
+Programs::Entry& Programs::loaded(const Program& program, const std::string& entry) {
     const DeviceInfo& device = handle_.info();
     const objects::Image image = objects::select_image(program.name, program.source, entry, device.architecture);
     const objects::Entry& found = *image.find(entry);
@@ -77,14 +81,30 @@ const Module& Programs::loaded(const Program& program, const std::string& entry)
     Program member{.name = {}, .source = std::string(image.bytes), .kind = Program::Kind::image};
     auto place = modules_.find(member);
     if (place == modules_.end()) place = modules_.emplace(std::move(member), Entry{handle_.load(image)}).first;
-    return *place->second.module;
+    return place->second;
 }
 
-const Module& Programs::module_for(const Program& program, const std::string& entry) {
+Programs::Entry& Programs::entry_for(const Program& program, const std::string& entry) {
     if (program.kind == Program::Kind::image) return loaded(program, entry);
     auto place = modules_.find(program);
     if (place == modules_.end()) place = modules_.emplace(program, build(program)).first;
-    return *place->second.module;
+    return place->second;
+}
+
+const Module& Programs::module_for(const Program& program, const std::string& entry) {
+    return *entry_for(program, entry).module;
+}
+
+std::optional<std::string> Programs::misfit_of(const Launch& launch) {
+    Entry& built = entry_for(launch.program, launch.entry);
+    auto place = built.limits.find(launch.entry);
+    if (place == built.limits.end()) {
+        const Signature signature = built.module->kernel(launch.entry, handle_)->signature();
+        place = built.limits
+                    .try_emplace(launch.entry, KernelLimits{signature.max_group_size, signature.static_local_memory})
+                    .first;
+    }
+    return misfits_.note(launch, place->second);
 }
 
 void Programs::save(const Plan& plan) {

@@ -7,6 +7,7 @@
 
 #include "backend/handle.hpp"
 #include "backend/log.hpp"
+#include "backend/misfits.hpp"
 #include "backend/plan.hpp"
 
 namespace lockstep::backend {
@@ -28,6 +29,9 @@ public:
 
     /// Builds or loads the program if it has not seen it. An image is checked against itself and the device first.
     [[nodiscard]] const Module& module_for(const Program& program, const std::string& entry);
+    /// Builds the launch's kernel, and says why the driver would not take the launch. `misfits` then knows it too.
+    [[nodiscard]] std::optional<std::string> misfit_of(const Launch& launch);
+    [[nodiscard]] const Misfits& misfits() const { return misfits_; }
     /// Puts what was compiled for the plan into the cache. Best done after a launch, for drivers that compile then.
     void save(const Plan& plan);
 
@@ -38,12 +42,14 @@ private:
     struct Entry {
         std::unique_ptr<Module> module;
         bool is_unsaved = false;
+        std::map<std::string, KernelLimits> limits{};  // By entry point.
     };
 
     [[nodiscard]] Entry build(const Program& program);
     [[nodiscard]] std::unique_ptr<Module> restore(const Program& program);
     [[nodiscard]] std::unique_ptr<Module> compile(const Program& program);
-    [[nodiscard]] const Module& loaded(const Program& program, const std::string& entry);
+    [[nodiscard]] Entry& loaded(const Program& program, const std::string& entry);
+    [[nodiscard]] Entry& entry_for(const Program& program, const std::string& entry);
 
     Handle& handle_;
     Log log_;
@@ -51,6 +57,7 @@ private:
     std::string dump_folder_;
     std::map<Program, Entry> modules_;
     std::map<Program, std::string> recipes_;
+    Misfits misfits_;
 };
 
 }  // namespace lockstep::backend

@@ -72,10 +72,10 @@ backend::Signature signature_of(const compute::kernel& kernel, const compute::de
         signature.required_group_size = {static_cast<int>(required[0]), static_cast<int>(required[1]),
                                          static_cast<int>(required[2])};
     }
-    const bool limit_is_known = required[0] == 0 && reports_group_limits(device);
-    signature.max_group_size =
-        static_cast<int>(limit_is_known ? kernel.get_work_group_info<std::size_t>(device, CL_KERNEL_WORK_GROUP_SIZE)
-                                        : device.max_work_group_size());
+    // The limit binds a kernel with a required size too.
+    signature.max_group_size = static_cast<int>(
+        reports_group_limits(device) ? kernel.get_work_group_info<std::size_t>(device, CL_KERNEL_WORK_GROUP_SIZE)
+                                     : device.max_work_group_size());
     signature.static_local_memory = kernel.get_work_group_info<cl_ulong>(device, CL_KERNEL_LOCAL_MEM_SIZE);
     return signature;
 }
