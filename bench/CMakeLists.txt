@@ -67,3 +67,5 @@ if(TARGET CUDA::cudart_static AND TARGET CUDA::cublas)
 else()
     message(STATUS "The benchmark will run without cublas and cudnn: no CUDA toolkit was found")
 endif()
+
+add_subdirectory(counts)
