@@ -1,23 +1,38 @@
+#include <array>
+
 #include "backend/chips/makers.hpp"
 
 namespace lockstep::backend::chips {
 namespace {
 
-enum class Generation { gcn1_to_3, gcn5, rdna };
+enum class Generation { gcn1_to_3, gcn5, rdna1_and_2, rdna3 };
 
-/// ROCm gives a target id. Mesa and AMD's older driver have the chip in the device's name, and no new GCN chip will
-/// come.
+// With two multiply-adds in an instruction, local memory feeds them only if a work-item has 128 sums. The efficiencies
+// are estimates from the compiled loops' mix of instructions.
+constexpr std::array<RatedTile, 10> rdna3_tiles{{
+    {{128, 256, 8, 8, 16}, 0.72},
+    {{128, 128, 8, 8, 8}, 0.64},
+    {{128, 64, 8, 8, 4}, 0.52},
+    {{64, 128, 8, 4, 8}, 0.52},
+    {{64, 64, 8, 8, 4}, 0.50},
+    {{128, 32, 8, 8, 4}, 0.45},
+    {{32, 128, 8, 4, 8}, 0.45},
+    {{32, 32, 16, 4, 4}, 0.32},
+    {{128, 16, 16, 4, 4}, 0.30},
+    {{16, 128, 16, 4, 4}, 0.30},
+}};
+
+/// ROCm gives a target id. Mesa and AMD's older driver have the chip in the device's name. What is not listed is newer.
 Generation generation_of(const Identity& identity) {
     const std::string& target = identity.device.architecture;
-    if (target.starts_with("gfx")) {
-        return target[3] == '1' ? Generation::rdna : target[3] == '9' ? Generation::gcn5 : Generation::gcn1_to_3;
-    }
-    if (identity.mentions("tahiti pitcairn verde oland hainan bonaire kaveri kabini hawaii mullins tonga iceland "
-                          "carrizo fiji stoney polaris vegam ellesmere baffin gfx8")) {
+    const Identity chip{identity.device, target.empty() ? identity.name : target, identity.compiler};
+    if (chip.mentions("gfx6 gfx7 gfx8 tahiti pitcairn verde oland hainan bonaire kaveri kabini hawaii mullins tonga "
+                      "iceland carrizo fiji stoney polaris vegam ellesmere baffin")) {
         return Generation::gcn1_to_3;
     }
-    if (identity.mentions("vega raven renoir arcturus aldebaran mi100 mi200 gfx9")) return Generation::gcn5;
-    return Generation::rdna;
+    if (chip.mentions("gfx9 vega raven renoir arcturus aldebaran mi100 mi200")) return Generation::gcn5;
+    if (chip.mentions("gfx10 navi1 navi2 vangogh rembrandt raphael mendocino")) return Generation::rdna1_and_2;
+    return Generation::rdna3;
 }
 
 }  // namespace
@@ -31,7 +46,7 @@ std::optional<Profile> amd_profile(const Identity& identity) {
 
     // Mesa names its back end. Since release 25.0 it has been moving from LLVM to its own, ACO.
     const bool is_aco = identity.compiler == Compiler::mesa && !identity.mentions("llvm");
-    // The tiles keep to half of the registers, so that two waves or more share each SIMD.
+    // On GCN the tiles keep to half of the registers, so that two waves or more share each SIMD.
     Profile profile{.name = "GCN5",
                     .maker = Maker::amd,
                     .cores = device.compute_units,
@@ -40,25 +55,32 @@ std::optional<Profile> amd_profile(const Identity& identity) {
                     .register_file = 65536,
                     .registers = 256,
                     .most_held = 160,
+                    .honours_unroll = true,
                     .multiply_add = MultiplyAdd::fma,
                     .has_fast_mul24 = true,
                     .main_loop = is_aco ? MainLoop::fetch_first : MainLoop::staged,
                     .reads_local_in_pairs = identity.compiler == Compiler::mesa && !is_aco,
                     .tiles = medium_tiles(),
+                    .most_f64_sums = 32,
                     .watchdog_cycles = 2e9};
-    switch (generation_of(identity)) {
+    const Generation generation = generation_of(identity);
+    switch (generation) {
         case Generation::gcn1_to_3:
             profile.name = "GCN1-3";
             profile.multiply_add = is_rocm ? MultiplyAdd::v_mac : MultiplyAdd::mad;  // fma has a quarter of the rate.
             profile.runs_gfx803_assembly = device.architecture.substr(0, device.architecture.find(':')) == "gfx803";
             break;
         case Generation::gcn5: break;
-        case Generation::rdna:
-            profile.name = "RDNA";
-            if (!is_rocm) break;
-            profile.wave_size = 32;
-            profile.cores *= 2;  // ROCm counts pairs of CUs.
+        case Generation::rdna1_and_2: profile.name = "RDNA1-2"; break;
+        case Generation::rdna3:
+            profile.name = "RDNA3";
+            profile.lanes = 128;
+            profile.tiles = rdna3_tiles;
             break;
+    }
+    if (is_rocm && generation >= Generation::rdna1_and_2) {
+        profile.wave_size = 32;
+        profile.cores *= 2;  // ROCm counts pairs of CUs.
     }
     return profile;
 }

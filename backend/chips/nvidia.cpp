@@ -35,13 +35,16 @@ std::optional<Profile> nvidia_profile(const Identity& identity) {
                     .maker = Maker::nvidia,
                     .cores = device.compute_units,
                     .lanes = version == 60 || (version >= 70 && version <= 80) ? 64 : 128,
+                    .bandwidth = 11,
                     .wave_size = 32,
                     .register_file = 65536,
                     .registers = 255,
                     .most_held = 400,  // Its compiler loads a value only as it is needed.
+                    .honours_unroll = true,
                     .multiply_add = MultiplyAdd::fma,
                     .main_loop = MainLoop::pipelined,
                     .tiles = nvidia_tiles(),
+                    .most_f64_sums = 64,
                     .matrix_units = version >= 80 ? MatrixUnits::mma : MatrixUnits::none,
                     .watchdog_cycles = 2e9};
     if (version == 90) {

@@ -18,13 +18,16 @@ Profile cpu_profile(const DeviceInfo& device) {
             .is_simt = false,
             .cores = device.compute_units,
             .lanes = 2 * device.vector_width,
+            .bandwidth = 11,
             .wave_size = 1,
             .register_file = 65536,
             .registers = 256,
             .most_held = 400,
+            .honours_unroll = true,
             .multiply_add = MultiplyAdd::fma,
             .main_loop = MainLoop::pipelined,
             .tiles = nvidia_tiles().subspan(4),
+            .most_f64_sums = 32,
             .watchdog_cycles = no_watchdog};
 }
 

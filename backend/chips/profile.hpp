@@ -53,8 +53,9 @@ struct Profile {
     bool is_software = false;  ///< A GPU that the CPU emulates, whatever kind it reports.
     bool is_simt = true;       ///< Whether work-items are the lanes of a wave. If not, a core runs them in turn.
 
-    int cores = 1;   ///< What a group runs on: SMs, CUs or sub-slices. Drivers differ in what they count.
-    int lanes = 32;  ///< The f32 multiply-adds that a core starts in each cycle.
+    int cores = 1;         ///< What a group runs on: SMs, CUs or sub-slices. Drivers differ in what they count.
+    int lanes = 32;        ///< The f32 multiply-adds that a core starts in each cycle.
+    double bandwidth = 4;  ///< The bytes that a core moves to or from memory in each cycle, while all do.
     int wave_size = 16;
     int register_file = 32768;            ///< A core's 32-bit registers.
     int registers = 64;                   ///< The most that a work-item can use before it spills.
@@ -63,12 +64,13 @@ struct Profile {
 
     bool takes_always_inline = true;
     bool takes_optimised_code = true;
-    bool honours_unroll = true;  ///< The pragma.
+    bool honours_unroll = false;  ///< The pragma, even for a long loop.
     MultiplyAdd multiply_add = MultiplyAdd::mad;
     bool has_fast_mul24 = false;  ///< Whether 24-bit integers multiply at a higher rate than 32-bit ones.
     MainLoop main_loop = MainLoop::fetch_first;
     bool reads_local_in_pairs = false;  ///< Whether a vector is read faster from local memory as two `ulong`s.
     std::span<const RatedTile> tiles{};
+    int most_f64_sums = 16;  ///< Of a work-item.
     MatrixUnits matrix_units = MatrixUnits::none;
     bool runs_gfx803_assembly = false;
 

@@ -75,7 +75,9 @@ class Compiler(ABC):
 
     def clblast_gemms(self) -> list[Kernel]:
         """The kernel that CLBlast runs on large matrices, without the others of its program."""
-        other_kernel = re.compile(r"(?:#if RELAX[^#]*#else\s+)?__kernel[^{]*?void (?!Xgemm\()[^{]*\{.*?\n\}\n", re.DOTALL)
+        other_kernel = re.compile(
+            r"(?:#if RELAX[^#]*#else\s+)?__kernel[^{]*?void (?!Xgemm\()[^{]*\{.*?\n\}\n", re.DOTALL
+        )
         sources = (run(self.on_driver("clblast_source", *name)).stdout for name in self.clblast_identities())
         return [Kernel("Xgemm", other_kernel.sub("", source), problem="CLBlast") for source in sources]
 
@@ -88,7 +90,13 @@ def described(name: str, architecture: str, units: int, group: int) -> Request:
 class Mesa(Compiler):
     """rusticl and radeonsi, on a stand-in for the kernel's driver that runs nothing."""
 
-    TARGETS: ClassVar = {"polaris10": "gfx803", "vega10": "gfx900", "navi10": "gfx1010", "navi21": "gfx1030", "navi31": "gfx1100"}
+    TARGETS: ClassVar = {
+        "polaris10": "gfx803",
+        "vega10": "gfx900",
+        "navi10": "gfx1010",
+        "navi21": "gfx1030",
+        "navi31": "gfx1100",
+    }
 
     def on_driver(self, program: str, *words: str) -> list[str]:
         return [ON_DRIVER, f"mesa25:{self.chip}", "env", "LOCKSTEP_DEVICE=ocl:0", *super().on_driver(program, *words)]

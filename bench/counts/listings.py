@@ -27,7 +27,7 @@ def number_after(label: str, text: str) -> int:
 
 
 def loops_of(assembly: str) -> Iterator[list[str]]:
-    """The mnemonics from each label to the last branch back to it."""
+    """The mnemonics from each label to the last branch back to it. A dual-issue pair is two instructions."""
     mnemonics: list[str] = []
     starts: dict[str, int] = {}
     ends: dict[str, int] = {}
@@ -35,7 +35,7 @@ def loops_of(assembly: str) -> Iterator[list[str]]:
         if label := re.match(r"\s*(\.?L?BB\w+):", line):
             starts[label[1]] = len(mnemonics)
         elif instruction := re.match(r"\s+([a-z]+_\w+)\s*([\w.]*)", line):
-            mnemonics.append(instruction[1])
+            mnemonics += re.findall(r"v_dual_\w+", line) or [instruction[1]]
             if "branch" in instruction[1] and instruction[2] in starts:
                 ends[instruction[2]] = len(mnemonics)
     return (mnemonics[starts[label] : end] for label, end in ends.items())
@@ -64,6 +64,8 @@ def from_mesa(dump: str) -> Counts:
 
 
 def from_clang(assembly: str) -> Counts:
+    """A program's kernel comes after its functions."""
+    assembly = assembly[assembly.rindex("; -- Begin function") :]
     return amd_counts(assembly, *(number_after(f"; {x}:", assembly) for x in ("ScratchSize", "NumVgprs", "Occupancy")))
 
 

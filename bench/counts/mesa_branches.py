@@ -12,7 +12,9 @@ BLANK_BRANCH = re.compile(r'(\s+s_c?branch\w*) ""')
 def cached_binaries(folder: Path) -> list[bytes]:
     entries = (path.read_bytes() for path in folder.rglob("*") if path.is_file())
     packed = (entry[entry.index(ZSTD_MAGIC) :] for entry in entries if ZSTD_MAGIC in entry)
-    unpacked = (subprocess.run(["zstd", "-dc"], input=entry, capture_output=True, check=False).stdout for entry in packed)
+    unpacked = (
+        subprocess.run(["zstd", "-dc"], input=entry, capture_output=True, check=False).stdout for entry in packed
+    )
     return [binary for binary in unpacked if b"\x7fELF" in binary]
 
 
@@ -31,7 +33,11 @@ def with_targets(listing: str, binaries: list[bytes]) -> str:
     # A branch's first two bytes are its distance in words. Alignment may put no-ops before a label.
     nops = b"(?:" + re.escape(struct.pack("<I", 0xBF800000)) + b")*"
     pattern = b"".join(
-        b"(..)" + re.escape(code[2:]) if BLANK_BRANCH.match(line) else nops + b"()" if line.startswith("BB") else re.escape(code)
+        b"(..)" + re.escape(code[2:])
+        if BLANK_BRANCH.match(line)
+        else nops + b"()"
+        if line.startswith("BB")
+        else re.escape(code)
         for line, code in lines
     )
     found = next(filter(None, (re.search(pattern, binary, re.DOTALL) for binary in binaries)), None)

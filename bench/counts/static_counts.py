@@ -43,9 +43,9 @@ def requests_for(compiler: Compiler, files: list[str]) -> list[Request]:
 
 
 def row(name: str, counts: Counts, remark: str) -> str:
-    share = f"{counts.main_loop:.1%}" if counts.main_loop else "-"
+    shares = "".join(f"{share:>10.1%}" if share else f"{'-':>10}" for share in (counts.main_loop, counts.best_loop))
     fma = "software" if counts.software_fma else "-"
-    return f"{name:<22}{counts.scratch:>8}{counts.registers:>10}{counts.waves or '-':>6}{fma:>9}{share:>10}  {remark}"
+    return f"{name:<22}{counts.scratch:>8}{counts.registers:>10}{counts.waves or '-':>6}{fma:>9}{shares}  {remark}"
 
 
 def check_detection(compiler: Compiler, model: Kernel) -> Iterator[str]:
@@ -60,7 +60,7 @@ def check_large_gemm(compiler: Compiler) -> Iterator[str]:
     yield from check_detection(compiler, gemms[0])
     peers = compiler.counts_with_loops(compiler.clblast_gemms())
     for counts in peers:
-        print(row("CLBlast's Xgemm", counts, f"its best loop has {counts.best_loop:.1%}" if counts.best_loop else ""))
+        print(row("CLBlast's Xgemm", counts, ""))
     for kernel, counts in zip(gemms, compiler.counts_with_loops(gemms), strict=True):
         print(row(kernel.entry, counts, kernel.problem))
         if counts.scratch:
@@ -95,7 +95,9 @@ def one_of_each(kernels: list[Kernel], seed: str, count: int) -> list[Kernel]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/static-counts", description=__doc__)
-    parser.add_argument("targets", nargs="*", metavar="COMPILER[:CHIP]", help=f"of {', '.join(COMPILERS)}; by default all")
+    parser.add_argument(
+        "targets", nargs="*", metavar="COMPILER[:CHIP]", help=f"of {', '.join(COMPILERS)}; by default all"
+    )
     parser.add_argument("--file", action="append", default=[], help="a list of problems, in place of the networks'")
     parser.add_argument("--sample", type=int, metavar="N", help="only N kernels for each chip, beside the large GEMM")
     parser.add_argument("--quick", action="store_true", help="a sample of 8, on one chip of each compiler and back end")
@@ -116,7 +118,7 @@ def main() -> int:
             if sample:
                 kernels = one_of_each(kernels, title, sample)
             total += len(kernels)
-            print(f"\n{title:<22} scratch registers waves      fma main loop  the first problem that gets it")
+            print(f"\n{title:<22} scratch registers waves      fma main loop best loop  the first problem that gets it")
             misses += [f"{title}: {miss}" for miss in (*check_large_gemm(compiler), *check_kernels(compiler, kernels))]
     print("", *misses, f"{total} kernels, {len(misses)} misses", sep="\n")
     return 1 if misses or total == 0 else 0

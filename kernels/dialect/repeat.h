@@ -1,5 +1,5 @@
-// REPEAT(count, call) is call(0); call(1); ... for a constant count of up to 128. Mesa ignores UNROLL, and leaves a loop
-// with a long body rolled, which puts the arrays that it indexes in scratch memory. So there the calls are written out.
+// REPEAT(count, call) is call(0); call(1); ... for a constant count of up to 128. Mesa and Intel leave a loop with a long
+// body rolled in spite of UNROLL, which puts the arrays that it indexes in scratch memory. They get it written out.
 #ifndef DIALECT_REPEAT_H
 #define DIALECT_REPEAT_H
 

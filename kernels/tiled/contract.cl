@@ -35,10 +35,10 @@ FUNCTION void multiply_leading_steps(REAL sums[ITEM_N][ITEM_M], Fragments fragme
 
 #else
 
-// A work-item keeps to 128 registers. Compilers read the fragments of all the steps that they see at once, unless
+// Compilers read the fragments of all the steps that they see at once, unless
 // assembly holds them to their order, so they are shown no more steps than there is room for.
 #define PLAIN_VECTORS (A_VECTOR == 4 && B_VECTOR == 4 && A_COLUMN_DIGITS + B_COLUMN_DIGITS == 2 && !A_WINDOWED && !B_WINDOWED)
-#if defined(FEW_REGISTERS) || (ITEM_M * ITEM_N >= 64 && !PLAIN_VECTORS)
+#if ITEM_M * ITEM_N >= 64 && !PLAIN_VECTORS
 #define STEPS_AT_ONCE 1
 #elif defined(USE_V_MAC) && defined(__AMDGCN__)
 #define STEPS_AT_ONCE TILE_K

@@ -44,12 +44,12 @@ double soft_maximum(std::initializer_list<double> times) {
     return std::sqrt(std::sqrt(sum));
 }
 
-double summing_cycles(const Contraction& part, const Slicing& slicing, int cores) {
-    constexpr double launch = 6000, bytes_per_cycle = 11;
+double summing_cycles(const Contraction& part, const Slicing& slicing, const Profile& profile) {
+    constexpr double launch = 6000;
     if (slicing.count == 1) return 0;
     const double results = job_count(part, 1, 1, slicing);
-    return launch +
-           results * static_cast<double>(size_of(arithmetic_type(part.a.storage.type))) / bytes_per_cycle / cores;
+    return launch + results * static_cast<double>(size_of(arithmetic_type(part.a.storage.type))) / profile.bandwidth /
+                        profile.cores;
 }
 
 View partial_results(const Contraction& part, const Slicing& slicing, Role role) {

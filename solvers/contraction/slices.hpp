@@ -29,7 +29,7 @@ std::int64_t launch_size(const Contraction& part, std::int64_t tile_m, std::int6
 double soft_maximum(std::initializer_list<double> times);
 
 /// What sum_slices adds to a GPU's time, in cycles; 0 for one slice.
-double summing_cycles(const Contraction& part, const Slicing& slicing, int cores);
+double summing_cycles(const Contraction& part, const Slicing& slicing, const Profile& profile);
 
 /// Ways to compute a contraction, from the shortest estimated time.
 template <class Way>

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "backend/chips/profile.hpp"
 #include "solvers/arithmetic.hpp"
 #include "solvers/tensor_cores/family.hpp"
 #include "solvers/tensor_cores/inputs.hpp"
@@ -64,8 +63,7 @@ Objection tile_refusal(const Tile& tile) {
 
 Scheduler::Scheduler(const Contraction& part, const DeviceInfo& device)
     : part_(part),
-      device_(device),
-      local_memory_(static_cast<int>(backend::chips::profile_of(device).static_local_memory)),
+      profile_(profile_of(device)),
       inputs_{input_of(part.a), input_of(part.b)},
       tile_depth_(tensor_cores::tile_depth(part, Tile::depth_bytes)),
       c_vector_(tensor_cores::output_vector(part.c)),
@@ -78,10 +76,10 @@ Schedule Scheduler::schedule(const Tile& tile, bool tma, const Slicing& slicing)
     schedule.c_is_mapped = tma && schedule.buffers > 0 && c_is_mappable_;
     // No more groups than it takes to finish in the fewest rounds.
     schedule.jobs = job_count(part_, tile.m, tile.n, slicing);
-    const double rounds = std::ceil(schedule.jobs / device_.compute_units / tile.residents);
+    const double rounds = std::ceil(schedule.jobs / profile_.cores / tile.residents);
     schedule.groups = std::ceil(schedule.jobs / rounds);
 
-    const int room = local_memory_ / tile.residents - alignment_and_barriers -
+    const int room = static_cast<int>(profile_.static_local_memory) / tile.residents - alignment_and_barriers -
                      tile.consumers() * schedule.buffers * tile.chunk() * line_bytes;
     schedule.stages = std::min(
         most_stages, room / tensor_cores::stage_bytes(tile.m, tile.n, inputs_[1].is_along_depth, Tile::depth_bytes));
@@ -136,7 +134,7 @@ double Scheduler::step_cycles(const Tile& tile, const Schedule& schedule) const 
         }
     }
     if (schedule.gathers()) gathering += gathering_turn;
-    const double load = schedule.groups / device_.compute_units;
+    const double load = schedule.groups / profile_.cores;
     return soft_maximum({std::ceil(load) * soft_maximum({tile.m * tile.n / 32.0, mapping, gathering}),
                          load * requests * cached_line, latency / std::max(schedule.ring_length - 1, 1)});
 }
@@ -150,23 +148,21 @@ double Scheduler::estimated_cycles(const Tile& tile, bool tma, const Slicing& sl
                           : c_vector_ == 8       ? 3.4
                           : c_vector_ == 4       ? 5.7
                                                  : 11;
-    const double storing =
-        tile.n * tile.consumers() * column * std::sqrt(std::ceil(schedule.groups / device_.compute_units));
+    const double storing = tile.n * tile.consumers() * column * std::sqrt(std::ceil(schedule.groups / profile_.cores));
     const double job = number(slicing.depth / tile_depth_) * step_cycles(tile, schedule) + storing + ending;
     const double bytes =
         inputs_[0].bytes + inputs_[1].bytes + job_count(part_, 1, 1, slicing) * (schedule.buffers == 0 ? 4 : 2);
-    const double memory = bytes / device_.compute_units / (bytes > cache_bytes ? 13.7 : 20);
+    const double memory = bytes / profile_.cores / (bytes > cache_bytes ? 13.7 : 20);
     const double cycles = soft_maximum({std::ceil(schedule.jobs / schedule.groups) * job, memory}) +
-                          std::ceil(schedule.jobs / device_.compute_units) * setting_out +
-                          (schedule.has_maps() ? writing_maps : 0) +
-                          summing_cycles(part_, slicing, device_.compute_units);
+                          std::ceil(schedule.jobs / profile_.cores) * setting_out +
+                          (schedule.has_maps() ? writing_maps : 0) + summing_cycles(part_, slicing, profile_);
     const double copies = (is_copy(part_.a) ? 1 : 0) + (is_copy(part_.b) ? 1 : 0);
     return soft_maximum({cycles + copies * copying, (copies + (slicing.count > 1 ? 2 : 1)) * enqueuing});
 }
 
 std::vector<Config> Scheduler::ranked_configs() const {
     const bool can_map = inputs_[0].is_mappable || inputs_[1].is_mappable || c_is_mappable_;
-    Ranking<Config> ranking(part_, device_.compute_units);
+    Ranking<Config> ranking(part_, profile_.cores);
     for (const Tile& tile : candidates) {
         for (const bool tma : {false, true}) {
             if (part_.allows_tf32 ? !tma : tma && !can_map) continue;

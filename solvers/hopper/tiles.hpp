@@ -68,8 +68,7 @@ private:
     [[nodiscard]] double estimated_cycles(const Tile& tile, bool tma, const Slicing& slicing) const;
 
     const Contraction& part_;
-    const DeviceInfo& device_;
-    int local_memory_;
+    Profile profile_;
     std::array<Input, 2> inputs_;
     std::int64_t tile_depth_, c_vector_;
     bool c_is_mappable_;

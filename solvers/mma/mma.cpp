@@ -29,13 +29,13 @@ constexpr std::array<Tile, 7> tiles{{{128, 128}, {256, 64}, {64, 256}, {128, 64}
 Effort effort_of(std::int64_t steps) { return {.steps = static_cast<double>(steps), .instructions = 512}; }
 
 /// In cycles. Only the order of the results matters.
-double estimated_cycles(const Contraction& part, const Tile& tile, const Slicing& slicing, const DeviceInfo& device) {
-    const double groups = std::ceil(job_count(part, tile.m, tile.n, slicing) / device.compute_units);
+double estimated_cycles(const Contraction& part, const Tile& tile, const Slicing& slicing, const Profile& profile) {
+    const double groups = std::ceil(job_count(part, tile.m, tile.n, slicing) / profile.cores);
     const double resident = std::min(groups, std::floor(65536.0 / threads / tile.registers()));
     const auto steps = static_cast<double>(ceil_div(slicing.depth, tensor_cores::tile_depth(part, stage_depth_bytes)));
     const double step = tile.m * tile.n / 56.0 + (tile.m + tile.n) / 2.0, store = tile.m * tile.n / 8.0;
     const double waiting = std::ceil(groups / resident) * (steps + 5) * 400;
-    return std::hypot(groups * (steps * step + store), waiting) + summing_cycles(part, slicing, device.compute_units);
+    return std::hypot(groups * (steps * step + store), waiting) + summing_cycles(part, slicing, profile);
 }
 
 class Mma final : public tensor_cores::TensorCoreFamily {
@@ -51,12 +51,13 @@ private:
     }
 
     [[nodiscard]] std::vector<Config> ranked_configs(const Contraction& part, const DeviceInfo& device) const override {
-        Ranking<Config> ranking(part, std::int64_t{device.compute_units} * 4);
-        const double most_stages = most_steps(effort_of(1), threads, profile_of(device));
+        const Profile profile = profile_of(device);
+        Ranking<Config> ranking(part, std::int64_t{profile.cores} * 4);
+        const double most_stages = most_steps(effort_of(1), threads, profile);
         for (const Tile& tile : tiles) {
             ranking.add(
                 tensor_cores::tile_depth(part, stage_depth_bytes),
-                [&](const Slicing& slicing) { return estimated_cycles(part, tile, slicing, device); },
+                [&](const Slicing& slicing) { return estimated_cycles(part, tile, slicing, profile); },
                 [&](int slices) { return Config{{"tile_m", tile.m}, {"tile_n", tile.n}, {"slices", slices}}; },
                 most_stages);
         }

@@ -33,16 +33,16 @@ Effort effort_of(int columns, std::int64_t steps) {
 
 /// In cycles. Only the order of the results matters.
 double estimated_cycles(const Contraction& part, int threads, int rows, int columns, const Slicing& slicing,
-                        int cores) {
+                        const Profile& profile) {
     constexpr double bytes_per_cycle = 40, latency = 700;
     const auto size = static_cast<double>(size_of(part.a.storage.type));
-    const double groups = std::ceil(job_count(part, rows, columns, slicing) / cores);
+    const double groups = std::ceil(job_count(part, rows, columns, slicing) / profile.cores);
     const double resident = std::min(groups, columns > 4 ? 2.0 : 4.0), depth = depth_of_step(threads, rows);
     const double steps = std::ceil(static_cast<double>(slicing.depth) / depth);
     const double step = depth * std::max(rows * (columns + 2) / 96.0, (rows + columns) * size / bytes_per_cycle);
     const double ending = 300.0 * std::ceil(columns / 4.0);
     const double waiting = std::ceil(groups / resident) * ((steps + 1) * latency + ending);
-    return std::hypot(groups * steps * step, waiting) + summing_cycles(part, slicing, cores);
+    return std::hypot(groups * steps * step, waiting) + summing_cycles(part, slicing, profile);
 }
 
 class Skinny final : public Family {
@@ -78,7 +78,7 @@ public:
             ranking.add(
                 depth_of_step(threads, rows),
                 [&](const Slicing& slicing) {
-                    return estimated_cycles(part, threads, rows, columns, slicing, profile.cores);
+                    return estimated_cycles(part, threads, rows, columns, slicing, profile);
                 },
                 [&](int slices) { return Config{{"rows", rows}, {"columns", columns}, {"slices", slices}}; },
                 most_steps(effort_of(columns, 1), threads, profile));

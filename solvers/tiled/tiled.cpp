@@ -33,8 +33,6 @@ backend::Launch contract(const Contraction& part, const Tile& tile, const Slicin
     for (const auto& [option, applies] : {
              std::pair{"PIPELINED", profile.main_loop == MainLoop::pipelined},
              {"STAGED", profile.main_loop == MainLoop::staged},
-             {"FEW_REGISTERS",
-              2 * size_of_sums(tile, real) >= profile.registers && profile.main_loop != MainLoop::pipelined},
              {"READS_PAIRS", profile.reads_local_in_pairs && size_of(real) == 4},
              {"USE_MUL24", profile.has_fast_mul24 && input == DataType::i8},
          }) {

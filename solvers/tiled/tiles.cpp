@@ -37,7 +37,7 @@ double estimated_cycles(const Contraction& part, const RatedTile& candidate, con
         soft_maximum({resident * step, step * std::max(1.0, items_in_full_core / tile.threads()), latency});
     const double rows = number(std::min<std::int64_t>(tile.m, part.m()) + std::min<std::int64_t>(tile.n, part.n()));
     const double loading = groups * number(slicing.depth) * rows * number(size_of(input)) / bytes_per_cycle;
-    return soft_maximum({waves * (wave + start), loading}) + summing_cycles(part, slicing, profile.cores);
+    return soft_maximum({waves * (wave + start), loading}) + summing_cycles(part, slicing, profile);
 }
 
 Config config_of(const Tiling& tiling) {
@@ -52,12 +52,8 @@ Tile tile_of(const Config& config) {
     return {config["tile_m"], config["tile_n"], config["tile_k"], config["item_m"], config["item_n"]};
 }
 
-int size_of_sums(const Tile& tile, DataType real) {
-    return tile.item_m * tile.item_n * static_cast<int>(size_of(real) / 4);
-}
-
 int registers_of(const Tile& tile, DataType real, const Profile& profile) {
-    const int sums = size_of_sums(tile, real);
+    const int sums = tile.item_m * tile.item_n * static_cast<int>(size_of(real) / 4);
     // With no slack, compilers put the operands of most multiply-adds in one register bank.
     return std::min(sums > 64 ? 255 : sums == 64 && tile.threads() <= 128 ? 168 : 128, profile.registers);
 }
@@ -112,14 +108,10 @@ std::vector<Tiling> ranked(std::span<const RatedTile> offered, const Contraction
 std::vector<Config> ranked_configs(const Contraction& part, const DeviceInfo& device) {
     const DataType real = arithmetic_type(part.a.storage.type);
     const Profile profile = profile_of(device);
-    // In f64 the sums may take no more registers than they do in the chip's largest tile in f32.
-    int most_sums = size_of_sums(smallest_tile, real);
-    for (const RatedTile& rated : profile.tiles)
-        most_sums = std::max(most_sums, size_of_sums(rated.tile, DataType::f32));
     std::vector<RatedTile> offered;
     for (const RatedTile& rated : profile.tiles) {
-        if (size_of_sums(rated.tile, real) <= most_sums && !tile_refusal(rated.tile, real, device))
-            offered.push_back(rated);
+        const bool spills = real == DataType::f64 && rated.tile.item_m * rated.tile.item_n > profile.most_f64_sums;
+        if (!spills && !tile_refusal(rated.tile, real, device)) offered.push_back(rated);
     }
     std::vector<Config> configs;
     for (const Tiling& tiling : ranked(offered, part, profile)) configs.push_back(config_of(tiling));

@@ -13,9 +13,6 @@ using backend::chips::Tile;
 /// A device that cannot run this one can run none.
 inline constexpr Tile smallest_tile{32, 32, 8, 4, 4};
 
-/// A work-item's, in 32-bit registers.
-int size_of_sums(const Tile& tile, DataType real);
-
 /// What a work-item is allowed, in 32-bit registers.
 int registers_of(const Tile& tile, DataType real, const Profile& profile);
 

@@ -30,8 +30,9 @@ TEST_CASE("a chip is known under each of its drivers") {
     CHECK(profile_named("Ellesmere", rocm).name == "GCN1-3");
     CHECK(profile_named("Radeon VII (gfx906:xnack-)", rocm, "gfx906:xnack-").name == "GCN5");
     CHECK(profile_named("AMD Radeon RX Vega (radeonsi, vega10, ACO)", mesa).name == "GCN5");
-    CHECK(profile_named("AMD Radeon RX 7900 XTX (radeonsi, navi31, LLVM 19.1.7)", mesa).name == "RDNA");
-    CHECK(profile_named("A later card (gfx1350)", rocm, "gfx1350").name == "RDNA");
+    CHECK(profile_named("AMD Radeon RX 7900 XTX (radeonsi, navi31, LLVM 19.1.7)", mesa).name == "RDNA3");
+    CHECK(profile_named("AMD Radeon RX 6800 (radeonsi, navi21, ACO)", mesa).name == "RDNA1-2");
+    CHECK(profile_named("A later card (gfx1350)", rocm, "gfx1350").name == "RDNA3");
     CHECK(profile_named("Intel(R) Iris(R) Xe Graphics", "Intel(R) OpenCL HD Graphics 22.43").name == "Intel");
     CHECK(profile_named("Mesa Intel(R) Xe Graphics (TGL GT2)", mesa).name == "Intel");
     CHECK(profile_named("Mali-G610 r0p0", "ARM Platform 3.0").name == "Mali");
