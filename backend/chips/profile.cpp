@@ -77,7 +77,6 @@ Profile profile_of(const DeviceInfo& device) {
         // It inlines every call itself. In code that clang has inlined, it keeps structs and arrays in scratch memory,
         // and release 25.0 loses stores to them.
         profile.takes_always_inline = false;
-        profile.honours_unroll = false;
         profile.mesa_release = static_cast<int>(std::strtol(&device.driver[mesa_platform.size()], nullptr, 10));
         // One counter ends all of a work-item's loops (LP_MAX_TGSI_LOOP_ITERATIONS). Release 25.0 no longer has it.
         if (profile.is_software && profile.mesa_release < 25) profile.loop_limit = 65535;

@@ -1,4 +1,4 @@
-// REPEAT(count, call) is call(0); call(1); ... for a constant count of up to 128. Mesa and Intel leave a loop with a long
+// REPEAT(count, call) is call(0); call(1); ... for a constant count of up to 128. Most compilers leave a loop with a long
 // body rolled in spite of UNROLL, which puts the arrays that it indexes in scratch memory. They get it written out.
 #ifndef DIALECT_REPEAT_H
 #define DIALECT_REPEAT_H

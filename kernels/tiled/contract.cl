@@ -64,13 +64,11 @@ FUNCTION void store_row(GLOBAL STORED(OUTPUT)* c, View view, REAL sums[ITEM_N][I
                         uint first_column, uint m, uint n, REAL alpha, REAL beta, const Fusion* fusion) {
     const uint row = first_row + ROW_OF_SUM(i);
     const Place row_place = locate_row(view, row);
-    UNROLL for (int j = 0; j < ITEM_N; j++) {
-        const uint column = first_column + COLUMN_OF_SUM(j);
-        if (row < m && column < n) {
-            store_sums(c, view.window, row_place, locate(view.columns, column), &sums[j][i], alpha, beta, fusion, row,
-                       column);
-        }
-    }
+#define STORE_COLUMN(j)                                                                                        \
+    if (row < m && first_column + COLUMN_OF_SUM(j) < n)                                                        \
+    store_sums(c, view.window, row_place, locate(view.columns, first_column + COLUMN_OF_SUM(j)), &sums[j][i], alpha, \
+               beta, fusion, row, first_column + COLUMN_OF_SUM(j))
+    REPEAT(ITEM_N, STORE_COLUMN);
 }
 
 KERNEL(THREADS) tiled_contract(uint m, uint n, uint k, uint slices, uint slice_depth, REAL alpha, REAL beta,

@@ -64,7 +64,7 @@ FUNCTION void NAMED(fetch)(NAMED(Loader)* loader, GLOBAL const STORED(INPUT)* RE
 
 FUNCTION void NAMED(stash)(const NAMED(Loader)* loader, LOCAL REAL* tile) {
     if (!loader->takes_part) return;
-    LOCAL REAL* first = tile + loader->depth * ROW_PITCH + loader->row;
+    LOCAL REAL* first = tile + (loader->depth * ROW_PITCH + loader->row);
     UNROLL for (int d = 0; d < DEPTH_PASSES; d++) {
         UNROLL for (int r = 0; r < ROW_PASSES; r++) {
             const int to = d * DEPTH_LANES * DEPTH_VECTOR * ROW_PITCH + r * ROW_LANES * ROW_VECTOR;

@@ -5,6 +5,7 @@
 #include "common/four.h"
 #include "common/view.h"
 #include "common/epilogue.h"
+#include "dialect/repeat.h"
 
 #define COMBINE(a, b) ((a) + (b))
 #include "common/group_reduce.h"
@@ -42,18 +43,44 @@ FUNCTION void read_block(Block* block, GLOBAL const STORED(INPUT)* RESTRICT data
     }
 }
 
-FUNCTION void multiply(REAL sums[COLUMNS][4], const Block* a, GLOBAL const STORED(INPUT)* RESTRICT b, View view,
-                       uint column, uint n, uint depth, bool partial, uint end) {
-    UNROLL for (int first = 0; first < COLUMNS; first += B_ROWS) {
-        Block block;
-        read_block(&block, b, view, B_ALONG_DEPTH, B_VECTOR == 4, B_ROWS, column + first, n, depth, partial, end);
-        UNROLL for (int d = 0; d < 4; d++) {
-            UNROLL for (int j = 0; j < B_ROWS; j++) {
-                UNROLL for (int i = 0; i < 4; i++) {
-                    sums[first + j][i] = multiply_add(WIDEN(INPUT, a->at[i][d]), WIDEN(INPUT, block.at[j][d]), sums[first + j][i]);
-                }
+FUNCTION void multiply_block(REAL sums[COLUMNS][4], int first, const Block* a, GLOBAL const STORED(INPUT)* RESTRICT b,
+                             View view, uint column, uint n, uint depth, bool partial, uint end) {
+    Block block;
+    read_block(&block, b, view, B_ALONG_DEPTH, B_VECTOR == 4, B_ROWS, column + first, n, depth, partial, end);
+    UNROLL for (int d = 0; d < 4; d++) {
+        UNROLL for (int j = 0; j < B_ROWS; j++) {
+            UNROLL for (int i = 0; i < 4; i++) {
+                sums[first + j][i] = multiply_add(WIDEN(INPUT, a->at[i][d]), WIDEN(INPUT, block.at[j][d]), sums[first + j][i]);
             }
         }
+    }
+}
+
+FUNCTION void multiply(REAL sums[COLUMNS][4], const Block* a, GLOBAL const STORED(INPUT)* RESTRICT b, View view,
+                       uint column, uint n, uint depth, bool partial, uint end) {
+#define MULTIPLY_BLOCK(number) multiply_block(sums, number * B_ROWS, a, b, view, column, n, depth, partial, end)
+    REPEAT(COLUMNS / B_ROWS, MULTIPLY_BLOCK);
+}
+
+// The group's totals of CHUNK columns from `first` on. Each of the first RESULTS work-items gets one.
+FUNCTION REAL add_chunk(REAL sums[COLUMNS][4], int first, LOCAL REAL* all_sums, LOCAL REAL* partial, uint row_lane,
+                        uint depth_lane) {
+    UNROLL for (int j = 0; j < CHUNK; j++) {
+        REAL4 run = {sums[first + j][0], sums[first + j][1], sums[first + j][2], sums[first + j][3]};
+        *(LOCAL REAL4*)(all_sums + depth_lane * RESULTS + (j * ROW_LANES + row_lane) * 4) = run;
+    }
+    group_barrier();
+    REAL sum = 0;
+    UNROLL for (int i = 0; i < 4 * CHUNK; i++) sum += all_sums[i * THREADS + local_id()];
+    group_barrier();
+    return reduce_lanes(partial, sum, local_id() / RESULTS, THREADS / RESULTS, RESULTS);
+}
+
+FUNCTION void store_total(GLOBAL STORED(OUTPUT)* c, View view, REAL sum, uint first_row, uint first_column, uint m,
+                          uint n, REAL alpha, REAL beta, const Fusion* fusion) {
+    uint i = first_row + local_id() % (4 * ROW_LANES), j = first_column + local_id() / (4 * ROW_LANES);
+    if (local_id() < RESULTS && i < m && j < n) {
+        store_sums(c, view.window, locate_row(view, i), locate(view.columns, j), &sum, alpha, beta, fusion, i, j);
     }
 }
 
@@ -95,20 +122,9 @@ KERNEL(THREADS) tiled_skinny(uint m, uint n, uint k, uint slices, uint slice_dep
     }
 
     const Fusion fusion = FUSION(batch);
-    UNROLL for (int first = 0; first < COLUMNS; first += CHUNK) {
-        UNROLL for (int j = 0; j < CHUNK; j++) {
-            REAL4 run = {sums[first + j][0], sums[first + j][1], sums[first + j][2], sums[first + j][3]};
-            *(LOCAL REAL4*)(all_sums + depth_lane * RESULTS + (j * ROW_LANES + row_lane) * 4) = run;
-        }
-        group_barrier();
-        REAL sum = 0;
-        UNROLL for (int i = 0; i < 4 * CHUNK; i++) sum += all_sums[i * THREADS + local_id()];
-        group_barrier();
-        sum = reduce_lanes(partial, sum, local_id() / RESULTS, THREADS / RESULTS, RESULTS);
-        uint i = first_row + local_id() % (4 * ROW_LANES), j = first_column + first + local_id() / (4 * ROW_LANES);
-        if (local_id() < RESULTS && i < m && j < n) {
-            store_sums(c + c_offset + c_batch * c_batch_stride, c_view.window, locate_row(c_view, i),
-                       locate(c_view.columns, j), &sum, alpha, beta, &fusion, i, j);
-        }
-    }
+    c += c_offset + c_batch * c_batch_stride;
+#define STORE_CHUNK(number)                                                                                  \
+    store_total(c, c_view, add_chunk(sums, number * CHUNK, all_sums, partial, row_lane, depth_lane), first_row, \
+                first_column + number * CHUNK, m, n, alpha, beta, &fusion)
+    REPEAT(COLUMNS / CHUNK, STORE_CHUNK);
 }

@@ -137,6 +137,9 @@ Effort Planner::effort_of(std::int64_t steps) const {
 }
 
 void Planner::start(LaunchBuilder& launch) const {
+    // Left to itself, NVIDIA's assembler saves registers by loading each value just before its use.
+    constexpr int ample_registers = 168;
+    if (tile_.held(shape_) <= ample_registers) launch.limit_registers(ample_registers);
     launch.define("LANES", tile_.lanes).define("OWN_INPUTS", shape_.is_depthwise ? 1 : 0);
     for (const auto& [axis, reach, taps] :
          {std::tuple{"_H", tile_.down, shape_.conv.w.sizes[0]}, {"_W", tile_.across, shape_.conv.w.sizes[1]}}) {

@@ -70,9 +70,10 @@ public:
 
     [[nodiscard]] std::vector<Config> configs(const Contraction& given, const DeviceInfo& device) const override {
         const Contraction part = upright(given);
-        const int columns = std::min(static_cast<int>(std::bit_ceil(static_cast<unsigned>(part.n()))), most_columns);
         const int threads = threads_on(device);
         const Profile profile = profile_of(device);
+        const int widest = std::min(most_columns, (profile.registers + 1) / 16);  // Each column has four sums.
+        const int columns = std::min(static_cast<int>(std::bit_ceil(static_cast<unsigned>(part.n()))), widest);
         Ranking<Config> ranking(part, std::int64_t{profile.cores} * 4);
         for (int rows = threads / 4; rows >= 8; rows /= 2) {
             ranking.add(
