@@ -185,9 +185,9 @@ TEST_CASE("sizes and plans past 2^31 elements") {
             INFO(describe(conv, options));
             CHECK_FALSE(handle().explain(conv, options).steps.empty());
         }
-        const std::string message = error_of([&] { handle().convolve(conv, x, w, y, {.workspace_limit = 0}); }).second;
-        INFO(message);
-        CHECK(message.find("256") != std::string::npos);
+        const auto [kind, message] = error_of([&] { handle().convolve(conv, x, w, y, {.workspace_limit = 0}); });
+        if (skips_unless(kind != ErrorKind::unsupported, "a driver that ends no long loop")) continue;
+        CHECK(doctest::String(message.c_str()) == doctest::Contains("256"));
     }
 }
 

@@ -60,6 +60,19 @@ void check_on(Data data, const Problem& problem, const std::vector<Options>& way
     CHECK(answers > 0);
 }
 
+/// Mesa 22 counts a kernel's local memory twice, and so refuses some configs once they are built. Other drivers must
+/// take them all, and are spared a compile.
+bool driver_takes(const Problem& problem, const Options& options) {
+    if (!handle().device().driver.starts_with("rusticl 22.")) return true;
+    try {
+        handle().prepare(problem, options);
+        return true;
+    } catch (const Error& error) {
+        if (std::string_view(error.what()).find("bytes of local memory") == std::string_view::npos) throw;
+        return false;
+    }
+}
+
 int sum_of_numbers_in(std::string text) {
     std::ranges::replace_if(text, [](char c) { return c < '0' || c > '9'; }, ' ');
     std::istringstream numbers(text);
@@ -159,12 +172,16 @@ std::vector<Options> ways_to_run(const Problem& problem, const Pick& pick) {
         for (const std::string& config : pick(candidate)) ways.push_back({candidate.solver, config});
     }
     REQUIRE_FALSE(ways.empty());
+    std::erase_if(ways, [&](const Options& options) {
+        return skips_unless(driver_takes(problem, options), "local memory for every config");
+    });
     return ways;
 }
 
 void check_every_solver(const Problem& problem, const Pick& pick, const verify::Placement& placement) {
     if (skips_unless(device_can_run(problem), "f64")) return;
     const std::vector<Options> ways = ways_to_run(problem, pick);
+    if (ways.empty()) return;
     check_on(Data::integers, problem, ways, placement);
     check_on(Data::reals, problem, ways, placement);
 }
