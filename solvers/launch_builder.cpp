@@ -68,8 +68,11 @@ LaunchBuilder& LaunchBuilder::limit_registers(int count) {
     return *this;
 }
 
-LaunchBuilder& LaunchBuilder::keep_rolled_on_cpu(const backend::DeviceInfo& device) {
-    return profile_of(device).is_simt ? *this : define("ROLLED", 1);
+LaunchBuilder& LaunchBuilder::with_tiled_types(DataType input, DataType output, const backend::DeviceInfo& device) {
+    const Profile profile = profile_of(device);
+    if (!profile.is_simt) define("ROLLED", 1);  // PoCL would take half a minute over the unrolled loops.
+    if (profile.waits_for_narrow_loads && size_of(input) < 4) define("READS_ALWAYS", 1);
+    return define("INPUT", name_of(input)).define("OUTPUT", name_of(output));
 }
 
 LaunchBuilder& LaunchBuilder::for_exact_architecture() {

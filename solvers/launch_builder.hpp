@@ -47,8 +47,8 @@ public:
     LaunchBuilder& define(const std::string& name, std::string_view value);
     LaunchBuilder& define(const std::string& name, std::int64_t value);
     LaunchBuilder& limit_registers(int count);
-    /// For a kernel that is made for GPUs, over whose unrolled loops PoCL would take half a minute.
-    LaunchBuilder& keep_rolled_on_cpu(const backend::DeviceInfo& device);
+    /// For a kernel of the tiled family: INPUT, OUTPUT, and how the device likes those to be read.
+    LaunchBuilder& with_tiled_types(DataType input, DataType output, const backend::DeviceInfo& device);
     /// For a kernel that uses EXACT_PTX.
     LaunchBuilder& for_exact_architecture();
 

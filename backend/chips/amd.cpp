@@ -58,6 +58,7 @@ std::optional<Profile> amd_profile(const Identity& identity) {
                     .multiply_add = MultiplyAdd::fma,
                     .has_fast_mul24 = true,
                     .main_loop = is_aco ? MainLoop::fetch_first : MainLoop::staged,
+                    .waits_for_narrow_loads = is_aco,
                     .reads_local_in_pairs = identity.compiler == Compiler::mesa && !is_aco,
                     .tiles = medium_tiles(),
                     .most_f64_sums = 32,

@@ -68,7 +68,8 @@ struct Profile {
     MultiplyAdd multiply_add = MultiplyAdd::mad;
     bool has_fast_mul24 = false;  ///< Whether 24-bit integers multiply at a higher rate than 32-bit ones.
     MainLoop main_loop = MainLoop::fetch_first;
-    bool reads_local_in_pairs = false;  ///< Whether a vector is read faster from local memory as two `ulong`s.
+    bool waits_for_narrow_loads = false;  ///< Whether one of under 32 bits must end before its branch does.
+    bool reads_local_in_pairs = false;    ///< Whether a vector is read faster from local memory as two `ulong`s.
     std::span<const RatedTile> tiles{};
     int most_f64_sums = 16;  ///< Of a work-item.
     MatrixUnits matrix_units = MatrixUnits::none;

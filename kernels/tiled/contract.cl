@@ -5,6 +5,7 @@
 #include "common/view.h"
 #include "common/tile_order.h"
 #include "dialect/repeat.h"
+#include "tiled/padding.h"
 
 #define TILE_PADDING 4
 #define THREADS (A_TILE / ITEM_M * (B_TILE / ITEM_N))
@@ -82,6 +83,7 @@ KERNEL(THREADS) tiled_contract(uint m, uint n, uint k, uint slices, uint slice_d
     uint tiles_m = (m + A_TILE - 1) / A_TILE, tiles_n = (n + B_TILE - 1) / B_TILE;
     uint c_batch = GROUP / (tiles_m * tiles_n), batch = c_batch / slices;
     Tile tile = tile_numbered(GROUP % (tiles_m * tiles_n), tiles_m, tiles_n);
+    GLOBAL const STORED(INPUT) *a_buffer = a, *b_buffer = b;
     a += a_offset + batch * a_batch_stride;
     b += b_offset + batch * b_batch_stride;
     SETTLE(a);
@@ -89,8 +91,8 @@ KERNEL(THREADS) tiled_contract(uint m, uint n, uint k, uint slices, uint slice_d
 
     a_Loader a_loader;
     b_Loader b_loader;
-    a_start(&a_loader, a_view, tile.m * A_TILE, m);
-    b_start(&b_loader, b_view, tile.n * B_TILE, n);
+    a_start(&a_loader, a_buffer, a_view, tile.m * A_TILE, m);
+    b_start(&b_loader, b_buffer, b_view, tile.n * B_TILE, n);
 
     // The last tile of the slice goes first, so that the loop sees whole tiles only.
     uint begin = c_batch % slices * slice_depth, end = min(k, begin + slice_depth);

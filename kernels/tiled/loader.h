@@ -22,10 +22,14 @@ typedef struct {
     uint row, depth;  // This work-item's first element in a tile.
     bool takes_part;
     Place rows[ROW_PASSES];
+    GLOBAL const STORED(INPUT)* readable;
+    bool is_real[DEPTH_PASSES][ROW_PASSES][OPTION(VECTOR)];
     STORED(INPUT) held[DEPTH_PASSES][ROW_PASSES][OPTION(VECTOR)];
 } NAMED(Loader);
 
-FUNCTION void NAMED(start)(NAMED(Loader)* loader, View view, uint first_row, uint row_count) {
+FUNCTION void NAMED(start)(NAMED(Loader)* loader, GLOBAL const STORED(INPUT)* buffer, View view, uint first_row,
+                           uint row_count) {
+    loader->readable = buffer;
     uint id = local_id();
     loader->takes_part = ROW_LANES * DEPTH_LANES == THREADS || id < ROW_LANES * DEPTH_LANES;
     loader->row = (OPTION(ALONG_DEPTH) ? id / DEPTH_LANES % ROW_LANES : id % ROW_LANES) * ROW_VECTOR;
@@ -49,14 +53,17 @@ FUNCTION void NAMED(fetch)(NAMED(Loader)* loader, GLOBAL const STORED(INPUT)* RE
             GLOBAL const STORED(INPUT)* from = data + offset_of(loader->rows[r], column);
             bool wanted = is_inside(view.window, loader->rows[r], column);
             STORED(INPUT)* held = loader->held[d][r];
+            bool* is_real = loader->is_real[d][r];
             if (OPTION(VECTOR) == 1 || (partial && OPTION(ALONG_DEPTH))) {
                 UNROLL for (int v = 0; v < OPTION(VECTOR); v++) {
-                    held[v] = wanted && !(partial && depth + v >= depth_end) ? from[v] : 0;
+                    is_real[v] = wanted && !(partial && depth + v >= depth_end);
+                    held[v] = READ_IF(is_real[v], from + v, loader->readable);
                 }
             } else {
                 STORED4(INPUT) vector = {0, 0, 0, 0};
                 if (wanted && !(partial && depth >= depth_end)) vector = *(GLOBAL const STORED4(INPUT)*)from;
                 SPREAD4(held, vector);
+                UNROLL for (int v = 0; v < OPTION(VECTOR); v++) is_real[v] = true;
             }
         }
     }
@@ -68,12 +75,12 @@ FUNCTION void NAMED(stash)(const NAMED(Loader)* loader, LOCAL REAL* tile) {
     UNROLL for (int d = 0; d < DEPTH_PASSES; d++) {
         UNROLL for (int r = 0; r < ROW_PASSES; r++) {
             const int to = d * DEPTH_LANES * DEPTH_VECTOR * ROW_PITCH + r * ROW_LANES * ROW_VECTOR;
-            const STORED(INPUT)* held = loader->held[d][r];
+#define HELD(v) WIDEN_IF(loader->is_real[d][r][v], loader->held[d][r][v])
 #if ROW_VECTOR == 4
-            REAL4 vector = {WIDEN(INPUT, held[0]), WIDEN(INPUT, held[1]), WIDEN(INPUT, held[2]), WIDEN(INPUT, held[3])};
+            REAL4 vector = {HELD(0), HELD(1), HELD(2), HELD(3)};
             LOCAL_AT(REAL4, first, to) = vector;
 #else
-            UNROLL for (int v = 0; v < DEPTH_VECTOR; v++) LOCAL_AT(REAL, first, to + v * ROW_PITCH) = WIDEN(INPUT, held[v]);
+            UNROLL for (int v = 0; v < DEPTH_VECTOR; v++) LOCAL_AT(REAL, first, to + v * ROW_PITCH) = HELD(v);
 #endif
         }
     }

@@ -3,6 +3,7 @@
 #include "common/four.h"
 #include "common/view.h"
 #include "common/epilogue.h"
+#include "tiled/padding.h"
 
 // The strides of a tensor, and the size of its images.
 typedef struct {
@@ -56,11 +57,11 @@ FUNCTION void read_row(REAL* held, GLOBAL const STORED(INPUT)* RESTRICT data, Pl
         UNROLL for (int lane = 0; lane < lanes; lane++) {
             GLOBAL const STORED(INPUT)* from = data + offset_in(planes, spot, row, column) + lane * planes.channel;
             if (!along_row && vectors != CHANNEL_VECTORS) {
-                held[v * lanes + lane] = WIDEN(INPUT, is_inside ? *from : 0);
+                held[v * lanes + lane] = WIDEN_IF(is_inside, READ_IF(is_inside, from, data));
             } else if (along_row ? start == v : lane % 4 == 0) {
                 STORED(INPUT) run[4];
-                read_four(run, from, is_inside);
-                UNROLL for (int i = 0; i < 4; i++) held[v * lanes + lane + i * (along_row ? lanes : 1)] = WIDEN(INPUT, run[i]);
+                read_four(run, PLACE_IF(is_inside, from, data), READS_ALWAYS || is_inside);
+                UNROLL for (int i = 0; i < 4; i++) held[v * lanes + lane + i * (along_row ? lanes : 1)] = WIDEN_IF(is_inside, run[i]);
             }
         }
     }

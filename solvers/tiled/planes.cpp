@@ -23,8 +23,7 @@ bool is_channels_last(const Planes& planes) { return planes.channels > 1 && plan
 PlanesLaunch::PlanesLaunch(std::string_view file, std::string entry, DataType input, DataType output,
                            std::int64_t largest, const DeviceInfo& device)
     : LaunchBuilder(file, std::move(entry), input), indices_(*this, largest) {
-    define("INPUT", name_of(input)).define("OUTPUT", name_of(output)).define("C_VECTOR", 1);
-    keep_rolled_on_cpu(device);
+    with_tiled_types(input, output, device).define("C_VECTOR", 1);
 }
 
 std::int64_t PlanesLaunch::add_tiling(const TileCounts& counts, TileOrder order) {

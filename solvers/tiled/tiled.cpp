@@ -83,9 +83,7 @@ std::shared_ptr<const Family> tiled::make_family() { return std::make_shared<til
 LaunchBuilder tiled::contraction_launch(std::string_view file, std::string entry, const Contraction& part,
                                         const Slicing& slicing, const DeviceInfo& device) {
     LaunchBuilder launch(file, std::move(entry), part.a.storage.type);
-    launch.define("INPUT", name_of(part.a.storage.type))
-        .define("OUTPUT", name_of(part.c.storage.type))
-        .keep_rolled_on_cpu(device);
+    launch.with_tiled_types(part.a.storage.type, part.c.storage.type, device);
     for (const auto& [name, view] : {std::pair{'A', &part.a}, {'B', &part.b}}) {
         const Along along = contiguous_axis(*view);
         launch.define(concat(name, "_ALONG_DEPTH"), along == Along::columns ? 1 : 0)

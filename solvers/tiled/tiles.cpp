@@ -20,7 +20,8 @@ std::size_t local_memory_of(const Tile& tile, DataType real) {
 /// In cycles of a core. The constants were fitted to timings on an H100. Only the order of the results matters.
 double estimated_cycles(const Contraction& part, const RatedTile& candidate, const Slicing& slicing,
                         const Profile& profile) {
-    constexpr double bytes_per_cycle = 13, latency = 1000, start = 4300, window_test = 12.8, items_in_full_core = 128;
+    constexpr double bytes_per_cycle = 13, latency = 1000, start = 4300, window_test = 12.8;
+    const double items_in_full_core = std::max(profile.lanes, 4 * profile.wave_size);
     const Tile& tile = candidate.tile;
     const DataType input = part.a.storage.type;
     const auto number = [](auto value) { return static_cast<double>(value); };

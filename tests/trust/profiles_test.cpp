@@ -1,6 +1,7 @@
 // Each chip's profile gives the kernels a form of their own. These run every form on the device that is here.
 #include <doctest/doctest.h>
 
+#include "backend/chips/profile.hpp"
 #include "planted.hpp"
 #include "solvers/solvers.hpp"
 #include "tests/devices.hpp"
@@ -34,7 +35,7 @@ private:
 
 }  // namespace
 
-TEST_CASE("the contraction is right in each chip's form") {
+TEST_CASE("the kernels are right in each chip's form") {
     struct Chip {
         const char *name, *driver, *tile;
     };
@@ -54,14 +55,21 @@ TEST_CASE("the contraction is right in each chip's form") {
         backend::DeviceInfo device = described_gpu();
         device.name = name;
         device.driver = driver;
-        Handle handle =
-            Machine{.settings = {.proves = false}}.open({std::make_shared<AsFor>(solvers::make_tiled_gemm(), device),
-                                                         std::make_shared<AsFor>(solvers::make_tiled_conv(), device)});
+        Handle handle = Machine{.settings = {.proves = false}}.open(
+            {std::make_shared<AsFor>(solvers::make_tiled_gemm(), device),
+             std::make_shared<AsFor>(solvers::make_tiled_conv(), device),
+             std::make_shared<AsFor>(solvers::make_tiled_grouped(), device)});
         INFO(device.name);
         for (const DataType type : {DataType::f32, DataType::i8}) {
             const Gemm gemm{.m = 132, .n = 70, .k = 44, .type = type, .beta = 3};
             CHECK(verdict_of_call(handle, gemm, {"tiled.gemm", tile}).fault == "");
         }
         CHECK(verdict_of_call(handle, layer, {"tiled.conv", tile}).fault == "");
+        if (backend::chips::profile_of(device).waits_for_narrow_loads) {
+            Convolution depthwise = layer;
+            depthwise.image = {12, 12};
+            depthwise.groups = depthwise.out_channels = layer.in_channels;
+            CHECK(verdict_of_call(handle, depthwise, {"tiled.grouped", "height=2,width=4"}).fault == "");
+        }
     }
 }
