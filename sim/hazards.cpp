@@ -146,7 +146,11 @@ void Hazards::issue(const Wave& wave, const Instruction& in) {
     check_wait_states(wave, in);
     note_timing(in);
 
-    if (in_order != nullptr) in_order->add(in.result);
+    if (in_order != nullptr) {
+        in_order->add(in.result);
+        // A counter has four bits, and the wave stalls rather than overflow it. clang 19 relies on that.
+        if (in_order == &local_ || !vector_is_unordered_) in_order->leave(15);
+    }
     if (in.kind == Class::scalar_memory) unordered_.add(in.result);
     if (in.kind == Class::local_memory && in.opcode->bytes != 0 && in.sources[data_source].is_register()) {
         last_lds_write_ = local_.issued;

@@ -108,6 +108,8 @@ constexpr auto planted_faults = std::to_array<Planted>({
      "s_waitcnt vmcnt(1)", "s_waitcnt vmcnt(0)", "v_mov_b32 v4, v5", "needs s_waitcnt vmcnt(0)"},
     {missing_waitcnt, "flat_load_dword v5, v[2:3]; flat_load_dword v6, v[2:3]", "s_waitcnt vmcnt(2)",
      "s_waitcnt vmcnt(1)", "v_mov_b32 v4, v5", "v5 may be under way; it needs s_waitcnt vmcnt(1)"},
+    {missing_waitcnt, "flat_load_dword v5, v[2:3]; .rept 14; flat_load_dword v6, v[2:3]; .endr", "",
+     "flat_load_dword v6, v[2:3]", "v_mov_b32 v4, v5", "v5 may be under way; it needs s_waitcnt vmcnt(14)"},
     {missing_waitcnt, "s_load_dword s8, s[0:1], 0; s_load_dword s9, s[0:1], 0", "s_waitcnt lgkmcnt(1)",
      "s_waitcnt lgkmcnt(0)", "v_mov_b32 v4, s8", "s8 may be under way"},
     {missing_waitcnt, "ds_write_b32 v1, v0; ds_read_b32 v4, v1", "", "s_waitcnt lgkmcnt(0)", "v_mov_b32 v4, 0",
