@@ -96,7 +96,7 @@ def one_of_each(kernels: list[Kernel], seed: str, count: int) -> list[Kernel]:
 def main() -> int:
     parser = argparse.ArgumentParser(prog="scripts/static-counts", description=__doc__)
     parser.add_argument(
-        "targets", nargs="*", metavar="COMPILER[:CHIP]", help=f"of {', '.join(COMPILERS)}; by default all"
+        "targets", nargs="*", metavar="COMPILER[:CHIP]", help=f"of {', '.join(COMPILERS)}; by default all but hip"
     )
     parser.add_argument("--file", action="append", default=[], help="a list of problems, in place of the networks'")
     parser.add_argument("--sample", type=int, metavar="N", help="only N kernels for each chip, beside the large GEMM")
@@ -107,7 +107,7 @@ def main() -> int:
     sample = options.sample or (8 if options.quick else None)
 
     misses, total = [], 0
-    for target in options.targets or (quick_targets if options.quick else COMPILERS):
+    for target in options.targets or (quick_targets if options.quick else ["mesa", "rocm", "ocloc"]):
         name, _, chip = target.partition(":")
         if name not in COMPILERS or (chip and chip not in COMPILERS[name][1]):
             parser.error(f"there is no {target}: " + "; ".join(f"{n}:{','.join(c[1])}" for n, c in COMPILERS.items()))

@@ -1,5 +1,6 @@
 // C(i, j) = alpha * sum over p of A(i, p) * B(j, p) + beta * C(i, j), for any three views: GEMM, and convolution in
 // every direction. A group computes one tile of C over one slice of the depth; each slice is a batch of C of its own.
+// NVIDIA's assembler picks other register banks after almost any edit, which moves its time by up to 4%: measure.
 #include "common/grid.h"
 #include "common/types.h"
 #include "common/view.h"
@@ -60,15 +61,19 @@ FUNCTION void multiply_tile(REAL sums[ITEM_N][ITEM_M], LOCAL const REAL* a_tile,
 
 #endif
 
+FUNCTION void store_column(GLOBAL STORED(OUTPUT)* c, View view, Place row_place, const REAL* sums, uint row,
+                           uint column, uint m, uint n, REAL alpha, REAL beta, const Fusion* fusion) {
+    if (row < m && column < n) {
+        store_sums(c, view.window, row_place, locate(view.columns, column), sums, alpha, beta, fusion, row, column);
+    }
+}
+
 // Stores C_VECTOR rows of a work-item's sums, from its row i on.
 FUNCTION void store_row(GLOBAL STORED(OUTPUT)* c, View view, REAL sums[ITEM_N][ITEM_M], int i, uint first_row,
                         uint first_column, uint m, uint n, REAL alpha, REAL beta, const Fusion* fusion) {
     const uint row = first_row + ROW_OF_SUM(i);
     const Place row_place = locate_row(view, row);
-#define STORE_COLUMN(j)                                                                                        \
-    if (row < m && first_column + COLUMN_OF_SUM(j) < n)                                                        \
-    store_sums(c, view.window, row_place, locate(view.columns, first_column + COLUMN_OF_SUM(j)), &sums[j][i], alpha, \
-               beta, fusion, row, first_column + COLUMN_OF_SUM(j))
+#define STORE_COLUMN(j) store_column(c, view, row_place, &sums[j][i], row, first_column + COLUMN_OF_SUM(j), m, n, alpha, beta, fusion)
     REPEAT(ITEM_N, STORE_COLUMN);
 }
 
