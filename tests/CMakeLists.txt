@@ -2,6 +2,10 @@ find_package(doctest REQUIRED)
 
 # The tests' own code takes far longer to optimise than to run.
 add_compile_options(-O0)
+# Under clang 22 and later, doctest would name each case by its line, which the files of a unity build share.
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 22)
+    add_compile_options(-DDOCTEST_COUNTER=__COUNTER__ -Wno-c2y-extensions)
+endif()
 
 add_library(lockstep_test_main OBJECT main.cpp skips.cpp)
 target_link_libraries(lockstep_test_main PUBLIC doctest::doctest)

@@ -50,7 +50,7 @@ void make_due_callbacks(Event& event) {
         if (event.status > callback.status) return false;
         call_back([callback, handle = event.hand_out(), status = event.has_failed() ? event.status : callback.status] {
             callback.function(handle, status, callback.data);
-            entry<Event::release>(handle);
+            Entry<Event::release>::call(handle);
         });
         return true;
     });
