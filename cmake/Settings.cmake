@@ -2,10 +2,15 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
     set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
 endif()
 
-# Most of a file's compile goes to headers and their templates, so each target is compiled as one file, in a third of
-# the time. File-local names must therefore differ within a target and namespace (see scripts/check-unity).
+# Most of a file's compile goes to headers and their templates, so a build that nobody will edit compiles each target
+# as one file, in a third of the time. File-local names must therefore differ within a target and namespace (see
+# scripts/check-unity).
 if(PROJECT_IS_TOP_LEVEL)
-    option(CMAKE_UNITY_BUILD "Compile each target as one file" ON)
+    set(is_built_once OFF)
+    if(SKBUILD OR "$ENV{CI}")
+        set(is_built_once ON)
+    endif()
+    option(CMAKE_UNITY_BUILD "Compile each target as one file" ${is_built_once})
 elseif(NOT DEFINED CMAKE_UNITY_BUILD)
     set(CMAKE_UNITY_BUILD ON)
 endif()
