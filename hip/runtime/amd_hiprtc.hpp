@@ -15,7 +15,7 @@ namespace lockstep::hip {
     X(hiprtcGetErrorString) X(hiprtcGetProgramLog) X(hiprtcGetProgramLogSize)
 // clang-format on
 
-LOCKSTEP_HIPRTC_FUNCTIONS(LOCKSTEP_ROCM_POINTER)
+LOCKSTEP_HIPRTC_FUNCTIONS(LOCKSTEP_ROCM_POINTER)  // NOLINT(readability-identifier-naming)
 
 /// Sets the pointers. Returns why it could not, or else nothing.
 inline std::string load_hiprtc() {

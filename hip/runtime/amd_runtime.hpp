@@ -19,7 +19,7 @@ namespace lockstep::hip {
     X(hipStreamSynchronize)
 // clang-format on
 
-LOCKSTEP_HIP_FUNCTIONS(LOCKSTEP_ROCM_POINTER)
+LOCKSTEP_HIP_FUNCTIONS(LOCKSTEP_ROCM_POINTER)  // NOLINT(readability-identifier-naming)
 
 /// Sets the pointers. Returns why it could not, or else nothing.
 inline std::string load_runtime() {

@@ -15,7 +15,7 @@
 namespace lockstep::hip::rocm {
 namespace {
 
-#define LOCKSTEP_COMGR_NAME(name) "amd_comgr_" #name,
+#define LOCKSTEP_COMGR_NAME(name) std::string_view("amd_comgr_" #name),
 constexpr std::string_view forwarded[] = {LOCKSTEP_COMGR_FUNCTIONS(LOCKSTEP_COMGR_NAME)};
 
 bool suits_stand_in(const backend::objects::Elf& comgr) {

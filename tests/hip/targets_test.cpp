@@ -28,8 +28,9 @@ std::vector<Signature> by_hiprtc(const Program& program, const std::string& arch
 // Whatever it assembles for, ptxas refuses an instruction that the PTX's own target lacks.
 std::vector<Signature> by_hiprtc_and_ptxas(const Program& program, const std::string& architecture) {
     const hip::Binary binary = hip::compile(program, architecture);
-    CHECK(backend::objects::read_images(program.name, binary.bytes).at(0).target == architecture);
-    CHECK_FALSE(output_of({LOCKSTEP_PTXAS, "-arch=sm_75", "-O0"}, binary.bytes.c_str()).empty());
+    const backend::objects::Image image = backend::objects::read_images(program.name, binary.bytes).at(0);
+    CHECK(image.target == architecture);
+    CHECK_FALSE(output_of({LOCKSTEP_PTXAS, "-arch=sm_75", "-O0"}, image.bytes).empty());
     return binary.kernels;
 }
 
