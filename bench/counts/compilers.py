@@ -101,13 +101,16 @@ class Mesa(Compiler):
     def on_driver(self, program: str, *words: str) -> list[str]:
         return [ON_DRIVER, f"mesa25:{self.chip}", "env", "LOCKSTEP_DEVICE=ocl:0", *super().on_driver(program, *words)]
 
-    def build(self, kernels: Sequence[Kernel], *settings: str) -> str:
-        lines = "".join(json.dumps(asdict(kernel)) + "\n" for kernel in kernels)
-        return run(["env", *settings, *self.on_driver("lockstep-kernels", "build")], lines).stderr
+    def builder(self, *settings: str) -> list[str]:
+        return ["env", *settings, *self.on_driver("lockstep-kernels", "build")]
+
+    @staticmethod
+    def lines_of(kernels: Sequence[Kernel]) -> str:
+        return "".join(json.dumps(asdict(kernel)) + "\n" for kernel in kernels)
 
     def dumps(self, kernels: Sequence[Kernel]) -> list[str]:
         settings = ["AMD_DEBUG=cs,asm", "radeonsi_debug_disassembly=true", "MESA_SHADER_CACHE_DISABLE=true"]
-        return self.build(kernels, *settings).split("\n== kernel\n")[1:]
+        return run(self.builder(*settings), self.lines_of(kernels)).stderr.split("\n== kernel\n")[1:]
 
     def counts(self, kernels: Sequence[Kernel]) -> list[Counts]:
         return [listings.from_mesa(dump) for dump in self.dumps(kernels)]
@@ -117,9 +120,11 @@ class Mesa(Compiler):
         if any(map(mesa_branches.lacks_targets, dumps)):
             with tempfile.TemporaryDirectory() as cache:  # Mesa caches nothing while it prints.
                 settings = ["MESA_SHADER_CACHE_DISABLE=false", "MESA_DISK_CACHE_MULTI_FILE=1"]
-                self.build(kernels, *settings, f"MESA_SHADER_CACHE_DIR={cache}")
-                binaries = mesa_branches.cached_binaries(Path(cache))
-            dumps = [mesa_branches.with_targets(dump, binaries) for dump in dumps]
+                command = self.builder(*settings, f"MESA_SHADER_CACHE_DIR={cache}")
+                # An idle thread writes the cache, so the builder must live until it has.
+                with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as builder:
+                    print(self.lines_of(kernels), end="", file=builder.stdin, flush=True)
+                    dumps = [mesa_branches.with_targets(dump, Path(cache)) for dump in dumps]
         return [listings.from_mesa(dump) for dump in dumps]
 
     def clblast_identities(self) -> list[list[str]]:

@@ -3,19 +3,30 @@
 import re
 import struct
 import subprocess
+import time
 from pathlib import Path
 
 ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
+MOST_SECONDS = 300
 BLANK_BRANCH = re.compile(r'(\s+s_c?branch\w*) ""')
 
 
 def cached_binaries(folder: Path) -> list[bytes]:
-    entries = (path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    entries = (path.read_bytes() for path in folder.rglob("*") if path.is_file() and path.suffix != ".tmp")
     packed = (entry[entry.index(ZSTD_MAGIC) :] for entry in entries if ZSTD_MAGIC in entry)
     unpacked = (
         subprocess.run(["zstd", "-dc"], input=entry, capture_output=True, check=False).stdout for entry in packed
     )
     return [binary for binary in unpacked if b"\x7fELF" in binary]
+
+
+def awaited_code(pattern: bytes, cache: Path) -> re.Match[bytes]:
+    for _ in range(MOST_SECONDS):
+        for binary in cached_binaries(cache):
+            if found := re.search(pattern, binary, re.DOTALL):
+                return found
+        time.sleep(1)
+    raise TimeoutError("Mesa's shader cache got no code like its listing")
 
 
 def encoding_of(line: str) -> bytes:
@@ -27,7 +38,7 @@ def lacks_targets(listing: str) -> bool:
     return BLANK_BRANCH.search(listing) is not None
 
 
-def with_targets(listing: str, binaries: list[bytes]) -> str:
+def with_targets(listing: str, cache: Path) -> str:
     """The same listing with each label named by its address, and each branch naming one."""
     lines = [(line, encoding_of(line)) for line in listing.splitlines()]
     # A branch's first two bytes are its distance in words. Alignment may put no-ops before a label.
@@ -40,9 +51,7 @@ def with_targets(listing: str, binaries: list[bytes]) -> str:
         else re.escape(code)
         for line, code in lines
     )
-    found = next(filter(None, (re.search(pattern, binary, re.DOTALL) for binary in binaries)), None)
-    if not found:
-        raise ValueError("Mesa's shader cache has no code like its listing")
+    found = awaited_code(pattern, cache)
 
     result, group = [], 0
     for line, _ in lines:
