@@ -1,7 +1,7 @@
 #include "api/aliasing.hpp"
 
 #include <algorithm>
-#include <span>
+#include <numeric>
 
 #include "solvers/axis.hpp"
 #include "solvers/problems/problems.hpp"
@@ -9,60 +9,97 @@
 namespace lockstep::api {
 namespace {
 
-bool runs_clash(std::size_t first, const Footprint& first_bytes, std::size_t second, const Footprint& second_bytes) {
-    if (second < first) return runs_clash(second, second_bytes, first, first_bytes);
+using Step = Footprint::Step;
 
-    // Compare the later operand's first run with the runs on both sides of its start. With equal pitches, or a
-    // single run on either side, that decides it.
-    const std::size_t distance = second - first;
-    const std::size_t before = std::min(distance / first_bytes.pitch, first_bytes.count - 1);
-    if (distance - before * first_bytes.pitch < first_bytes.run) return true;
-    return before + 1 < first_bytes.count && (before + 1) * first_bytes.pitch < distance + second_bytes.run;
-}
+/// The distances that the steps of two footprints can cover together.
+class Distances {
+public:
+    Distances(std::vector<Step> steps, const std::vector<Step>& more) {
+        steps.insert(steps.end(), more.begin(), more.end());
+        std::ranges::sort(steps, {}, &Step::bytes);
+        for (const Step& step : steps) add(step);
+    }
 
-std::span<const std::size_t> starts_of(const Footprint& footprint) {
-    static constexpr std::size_t zero = 0;
-    return footprint.starts.empty() ? std::span(&zero, 1) : footprint.starts;
-}
+    [[nodiscard]] bool include(std::int64_t distance) const { return include(distance, levels_.size()); }
 
-bool fits(const Footprint& footprint, const backend::Range& range) {
-    return starts_of(footprint).back() + (footprint.count - 1) * footprint.pitch + footprint.run <= range.size;
+private:
+    /// A step, how far the smaller ones reach, and what divides all of them and it.
+    struct Level {
+        Step step;
+        std::int64_t reach_below = 0, divisor = 0;
+    };
+
+    void add(const Step& step) {
+        if (levels_.empty()) return levels_.push_back({step, 0, step.bytes});
+        Level& last = levels_.back();
+        const std::int64_t ratio = step.bytes / last.step.bytes;
+        // A multiple of the last step that leaves no gap is more of that step, so equal pitches cost no search.
+        if (step.bytes % last.step.bytes == 0 && ratio <= last.step.most + 1) {
+            last.step.most += ratio * step.most;
+        } else {
+            levels_.push_back(
+                {step, last.reach_below + last.step.bytes * last.step.most, std::gcd(last.divisor, step.bytes)});
+        }
+    }
+
+    [[nodiscard]] bool include(std::int64_t distance, std::size_t level_count) const {
+        if (level_count == 0) return distance == 0;
+        const auto& [step, reach_below, divisor] = levels_[level_count - 1];
+        if (distance % divisor != 0) return false;
+        for (std::int64_t times = std::min(distance / step.bytes, step.most); times >= 0; --times) {
+            const std::int64_t rest = distance - times * step.bytes;
+            if (rest > reach_below) break;
+            if (include(rest, level_count - 1)) return true;
+        }
+        return false;
+    }
+
+    std::vector<Level> levels_;
+};
+
+/// One past the last byte.
+std::size_t end_of(const Footprint& footprint) {
+    return static_cast<std::size_t>(footprint.starts.back() + footprint.reach + 1);
 }
 
 }  // namespace
 
 Footprint footprint_of(const Tensor& tensor) {
     if (solvers::element_count(tensor) == 0) return {};
+    const auto size = static_cast<std::int64_t>(size_of(tensor.type));
+    Footprint footprint{.starts = {0}, .steps = {{1, size - 1}}};
+    Tensor batch{tensor.type, tensor.shape, tensor.strides};
     if (!tensor.offsets.empty()) {
-        Tensor batch{tensor.type, tensor.shape, tensor.strides};
         batch.shape[0] = 1;
-        Footprint footprint = footprint_of(batch);
-        for (const std::int64_t offset : tensor.offsets) footprint.starts.push_back(offset * size_of(tensor.type));
+        footprint.starts = tensor.offsets;
+        for (std::int64_t& start : footprint.starts) start *= size;
         std::ranges::sort(footprint.starts);
-        return footprint;
     }
-    solvers::Axis axis = solvers::axis_over(tensor, solvers::axes_by_stride(tensor));
-    std::erase_if(axis, [](const solvers::Digit& digit) { return digit.stride == 0; });
-    if (axis.empty() || axis[0].stride != 1) axis.insert(axis.begin(), solvers::Digit{});
-
-    const std::size_t size = size_of(tensor.type), run = static_cast<std::size_t>(axis[0].size) * size;
-    if (axis.size() == 1) return {run, run, 1};
-    return {run, static_cast<std::size_t>(axis[1].stride) * size, static_cast<std::size_t>(axis[1].size)};
+    for (const solvers::Digit& digit : solvers::axis_over(batch, solvers::axes_by_stride(batch))) {
+        if (digit.stride != 0) footprint.steps.push_back({digit.stride * size, digit.size - 1});
+    }
+    for (const Step& step : footprint.steps) footprint.reach += step.bytes * step.most;
+    return footprint;
 }
 
 bool clash(const backend::Range& first, const Footprint& first_bytes, const backend::Range& second,
            const Footprint& second_bytes) {
-    if (!first.shares_space_with(second)) return false;
-    if (first_bytes.count == 0 || second_bytes.count == 0) return false;
+    if (!first.shares_space_with(second) || first_bytes.starts.empty() || second_bytes.starts.empty()) return false;
     // The executor names a buffer that is too short. What follows it in memory differs from backend to backend.
-    if (!fits(first_bytes, first) || !fits(second_bytes, second)) return false;
+    if (end_of(first_bytes) > first.size || end_of(second_bytes) > second.size) return false;
+    if (first.start() + end_of(first_bytes) <= second.start()) return false;
+    if (second.start() + end_of(second_bytes) <= first.start()) return false;
 
-    // Each batch meets its neighbours in memory among the other operand's.
-    const std::span<const std::size_t> firsts = starts_of(first_bytes), seconds = starts_of(second_bytes);
-    for (std::size_t i = 0, j = 0; i < firsts.size() && j < seconds.size();) {
-        const std::size_t one = first.start() + firsts[i], other = second.start() + seconds[j];
-        if (runs_clash(one, first_bytes, other, second_bytes)) return true;
-        ++(j + 1 == seconds.size() || (one < other && i + 1 < firsts.size()) ? i : j);
+    // A shared byte is some steps up from the first operand's start, and some steps down from the second one's end.
+    const Distances distances(first_bytes.steps, second_bytes.steps);
+    const std::int64_t to_end = static_cast<std::int64_t>(second.start() - first.start()) + second_bytes.reach;
+    for (const std::int64_t start : first_bytes.starts) {
+        for (auto other = std::ranges::lower_bound(second_bytes.starts, start - to_end);
+             other != second_bytes.starts.end(); ++other) {
+            const std::int64_t distance = *other + to_end - start;
+            if (distance > first_bytes.reach + second_bytes.reach) break;
+            if (distances.include(distance)) return true;
+        }
     }
     return false;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "backend/handle.hpp"
@@ -8,16 +8,19 @@
 
 namespace lockstep::api {
 
-/// Which bytes of its buffer an operand occupies, as `count` runs of `run` bytes that lie `pitch` apart.
+/// Which bytes of its buffer an operand occupies: a start, plus 0 to `most` times each step's `bytes`.
 struct Footprint {
-    std::size_t run = 0, pitch = 0, count = 0;
-    std::vector<std::size_t> starts{};  ///< For a list of offsets: where those runs start in each batch, in order.
+    struct Step {
+        std::int64_t bytes = 0, most = 0;
+    };
+    std::vector<std::int64_t> starts{};  ///< In order. There are none if it occupies nothing.
+    std::vector<Step> steps{};
+    std::int64_t reach = 0;  ///< From a start to the last byte that belongs to it.
 };
 
-/// For a tensor with more structure than that, only some of its bytes: a clash is then certain, but may be missed.
 Footprint footprint_of(const Tensor& tensor);
 
-/// Whether two operands are certain to share a byte. Interleaved blocks of one matrix, as LAPACK uses them, do not.
+/// Whether two operands share a byte. Interleaved blocks of one matrix, as LAPACK uses them, do not.
 bool clash(const backend::Range& first, const Footprint& first_bytes, const backend::Range& second,
            const Footprint& second_bytes);
 

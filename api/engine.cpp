@@ -155,6 +155,7 @@ Engine::Ready& Engine::ready_for(Request&& request) {
         const auto role = static_cast<backend::Role>(ready.footprints.size());
         ready.footprints.push_back(touches(ready.plan.plan(), role) ? footprint_of(tensor) : Footprint{});
     }
+    ready.workspace = footprint_of({DataType::i8, {static_cast<std::int64_t>(ready.plan.plan().workspace)}, {1}});
     if (ready_.size() >= most_remembered_plans) ready_.clear();  // The programs stay built, so this costs little.
     return ready_.emplace(std::move(request), std::move(ready)).first->second;
 }
@@ -174,7 +175,7 @@ backend::Range Engine::workspace_for(const Ready& ready, const Options& options,
     if (options.workspace) {
         const backend::Range supplied = BufferAccess::range_of(*options.workspace);
         for (std::size_t i = 0; i < operands.size(); ++i) {
-            if (clash(supplied, {needed, needed, 1}, operands[i], ready.footprints[i])) {
+            if (clash(supplied, ready.workspace, operands[i], ready.footprints[i])) {
                 fail(ErrorKind::invalid, "the workspace overlaps operand ", i);
             }
         }

@@ -47,6 +47,7 @@ private:
         std::vector<Footprint> footprints;  // Of the operands; empty for one that is not touched.
         std::size_t written = 0;
         std::string recipe{};  // Of what the plan derives.
+        Footprint workspace{};
     };
 
     void forget_outdated_choices();
