@@ -45,7 +45,8 @@ void list(std::optional<Kind> kind, bool as_json) {
         text += '\n';
     }
     if (as_json) return;
-    for (const auto& [device, text] : by_device) fmt::print("{}\n{}\n", device, text);
+    for (const auto& [device, text] : by_device)
+        fmt::print("{}\n{}\n", readers::printable(device), readers::printable(text));
     fmt::print("{} entries in {}\n", entries.size(), cache_folder());
 }
 

@@ -16,7 +16,7 @@ namespace {
 using readers::invalid;
 using readers::trimmed;
 
-constexpr std::string_view magic = "\x93NUMPY";
+constexpr std::string_view magic = npy_file.signature;
 constexpr std::size_t longest_header = 1 << 16, most_axes = 32;
 constexpr std::int64_t most_elements = std::int64_t{1} << 40;
 static_assert(std::endian::native == std::endian::little);

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lockstep/tensor.hpp"
+#include "tools/output_file.hpp"
 
 namespace lockstep::tools {
 
@@ -31,6 +32,8 @@ struct RawArray {
 
 RawArray read_raw_npy(const std::string& path);
 void write_raw_npy(const std::string& path, const RawArray& array);
+
+inline constexpr FileKind npy_file{"a .npy file", "\x93NUMPY"};
 
 /// As Python writes a tuple.
 std::string shape_text(const Dims& shape);

@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 
 #include "readers/text.hpp"
 
@@ -26,13 +28,38 @@ int write_in_place(const std::string& path, std::string_view bytes) {
     return std::fclose(file) != 0 ? errno : cause;
 }
 
+bool is_of_kind(const std::string& path, const FileKind& kind) {
+    std::string start(256, ' ');
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+    return start.find(kind.signature) != std::string::npos;
+}
+
+/// Neither need exist yet.
+bool is_same_file(const std::string& one, const std::string& other) {
+    namespace fs = std::filesystem;
+    std::error_code error;
+    if (fs::exists(one, error)) return fs::is_regular_file(one, error) && fs::equivalent(one, other, error);
+    return fs::path(one).filename() == fs::path(other).filename() &&
+           fs::equivalent(folder_of(one), folder_of(other), error);
+}
+
 }  // namespace
 
-void check_writable(const std::string& path) {
+void check_writable(const std::string& path, const FileKind& kind) {
     struct stat facts{};
     const bool exists = stat(path.c_str(), &facts) == 0;
     if (path.empty() || (exists && S_ISDIR(facts.st_mode))) throw cannot_write(path, exists ? EISDIR : ENOENT);
     if (access((exists ? path : folder_of(path)).c_str(), W_OK) != 0) throw cannot_write(path, errno);
+    if (exists && S_ISREG(facts.st_mode) && facts.st_size > 0 && !is_of_kind(path, kind)) {
+        throw readers::invalid("{}: it exists, and is not {}, so it is not replaced", path, kind.name);
+    }
+}
+
+void check_apart(const std::string& output, std::span<const std::string> others) {
+    for (const std::string& other : others) {
+        if (is_same_file(output, other))
+            throw readers::invalid("{}: it is not written, since the command also uses it as {}", output, other);
+    }
 }
 
 void write_file(const std::string& path, std::string_view bytes) {

@@ -1,13 +1,22 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
-// Both throw ErrorKind::invalid, naming the file and the cause.
+// All throw ErrorKind::invalid, naming the file and the cause.
 namespace lockstep::tools {
 
-/// Finds a path that cannot be written before the work is done, and changes nothing.
-void check_writable(const std::string& path);
+/// What a command writes, known by a text near its start.
+struct FileKind {
+    std::string_view name, signature;
+};
+
+/// Finds, before the work is done, a path that cannot be written or holds another kind of file. It changes nothing.
+void check_writable(const std::string& path, const FileKind& kind);
+
+/// Refuses an output that is one of the command's other files, under any name.
+void check_apart(const std::string& output, std::span<const std::string> others);
 
 /// A regular file is replaced whole or not at all.
 void write_file(const std::string& path, std::string_view bytes);

@@ -41,7 +41,7 @@ void complain(const Result& result) {
     if (!result.kernels.empty()) text += "\n  kernels:";
     for (const std::string& kernel : result.kernels) text += ' ' + kernel;
     if (!result.problem.empty() && result.status > Status::invalid) text += "\n  to reproduce: " + result.command;
-    fmt::print(stderr, "{}\n", text);
+    fmt::print(stderr, "{}\n", readers::printable(text));
 }
 
 }  // namespace
@@ -68,7 +68,8 @@ Report::Report(const Arguments& arguments, const readers::Workload& workload)
       json_(arguments.options.has("json")),
       dry_run_(arguments.options.has("dry-run")),
       progress_(workload.entries.size()) {
-    for (const std::string& warning : workload.warnings) fmt::print(stderr, "lockstep: warning: {}\n", warning);
+    for (const std::string& warning : workload.warnings)
+        fmt::print(stderr, "lockstep: warning: {}\n", readers::printable(warning));
 }
 
 bool Report::needs_device() const {
@@ -87,7 +88,7 @@ std::size_t Report::key_width() const {
 void Report::for_each_problem(const std::function<void(const readers::Entry&)>& work) {
     for (done_ = 0; done_ < workload_.entries.size(); ++done_) {
         const readers::Entry& entry = workload_.entries[done_];
-        label_ = entry.problem ? key_of(*entry.problem) : entry.origin;
+        label_ = entry.problem ? key_of(*entry.problem) : readers::printable(entry.origin);
         progress_.show(done_, label_);
         try {
             entry.problem ? work(entry) : add(result_for(entry));
@@ -123,7 +124,7 @@ void Report::add(const Result& result, std::string_view text) {
 
 void Report::print(std::string_view text) {
     progress_.hide();
-    if (!json_) fmt::print("{}", text);
+    if (!json_) fmt::print("{}", readers::printable(text));
     std::fflush(stdout);
     if (!label_.empty()) progress_.show(done_, label_);
 }

@@ -84,7 +84,10 @@ void check_can_save(const std::string& path, const readers::Workload& workload) 
     if (std::ranges::any_of(workload.entries, [](const auto& entry) { return entry.settings.solver == "all"; })) {
         throw invalid("--save needs a single solver, not --solver all");
     }
-    check_writable(path);
+    check_writable(path, npy_file);
+    for (const readers::Entry& entry : workload.entries) {
+        for (const auto& [operand, loaded] : entry.settings.loads) check_apart(path, {&loaded, 1});
+    }
 }
 
 Status run_workload(const Arguments& arguments, const readers::Workload& workload) {

@@ -139,4 +139,14 @@ std::filesystem::path Records::marker_of(const std::string& solver) const {
            backend::digest_of(concat(backend_, '\n', device_, '\n', driver_, '\n', edition_, '\n', solver));
 }
 
+void remove_markers(const std::filesystem::path& folder) {
+    if (folder.empty()) return;
+    std::error_code absent;
+    for (const auto& entry : std::filesystem::directory_iterator(folder / "checks", absent)) {
+        const std::string name = entry.path().filename();
+        const bool is_digest = name.size() == 32 && name.find_first_not_of("0123456789abcdef") == std::string::npos;
+        if (is_digest && entry.is_regular_file(absent)) std::filesystem::remove(entry, absent);
+    }
+}
+
 }  // namespace lockstep::store

@@ -64,4 +64,7 @@ private:
     std::string backend_, device_, driver_, edition_;
 };
 
+/// Removes the files that `marker_of` names in a store's folder, and none that a user keeps there.
+void remove_markers(const std::filesystem::path& folder);
+
 }  // namespace lockstep::store

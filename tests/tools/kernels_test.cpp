@@ -151,7 +151,8 @@ TEST_CASE("launch exits with 4 on a mismatch and with 2 on bad input") {
     shop.refuses(reverse + " --arg out:f8:4:y.npy", 2, "'f8' is not a type");
     shop.refuses(reverse + " --arg out:f32:4:absent/y.npy", 2, "absent/y.npy");
     shop.refuses(reverse + " --arg in:reverse.cl", 2, "it is not a .npy file");
-    shop.refuses(reverse + " --arg" + output + " out:f32:1:./y.npy", 2, "two arguments would be saved to ./y.npy");
+    shop.refuses(reverse + " --arg" + output + " out:f32:1:./y.npy", 2, "the command also uses it as y.npy");
+    shop.refuses(reverse + " --arg in:x.npy out:f32:1:./x.npy", 2, "the command also uses it as x.npy");
     shop.refuses(reverse + " --arg i32:1 i32:2 --arg i32:3", 2, "after one --arg or each after its own");
     shop.refuses(reverse + " --groups 1,0", 2, "--groups is '1,0'");
     shop.refuses("lockstep launch reverse.cl reverse --groups 1", 2, "needs --threads");

@@ -99,6 +99,48 @@ TEST_CASE("parity: a record stands in for a device") {
     check_refused(std::string(kept).replace(kept.find("\"version\":1") + 10, 1, "2"), "version '2'");
 }
 
+TEST_CASE("parity: an output replaces no input and no other kind of file") {
+    const Sandbox sandbox;
+    sandbox.write("list", gemm_line);
+    sandbox.write("notes", "mine");
+    REQUIRE(sandbox.run("lockstep parity list --record record && ln record hard && ln -s record soft").exit_code == 0);
+    const std::string record = sandbox.read("record");
+    for (const std::string options :
+         {"--record list", "--record notes", "--against record --junit record", "--against record --junit notes",
+          "--against record --record hard", "--against record --record soft", "--record new --junit ./new"}) {
+        CAPTURE(options);
+        const Output output = sandbox.run("lockstep parity list " + options);
+        CHECK(output.exit_code == 2);
+        CHECK((has(output.err, "it is not written") || has(output.err, "it is not replaced")));
+    }
+    CHECK(sandbox.read("list") == gemm_line);
+    CHECK(sandbox.read("notes") == "mine");
+    CHECK(sandbox.read("record") == record);
+}
+
+TEST_CASE("parity: a run that fails to start leaves no earlier pass in its report") {
+    const Sandbox sandbox;
+    sandbox.write("list", gemm_line);
+    for (const std::string options : {"--against missing", "--device ocl:0 --device ocl:99", "--device ocl:0"}) {
+        CAPTURE(options);
+        REQUIRE(sandbox.run("lockstep" + two_devices + one_solver).exit_code == 0);
+        REQUIRE(has(sandbox.read("report.xml"), R"(errors="0")"));
+        CHECK(sandbox.run("lockstep parity list --junit report.xml " + options).exit_code != 0);
+        CHECK(has(sandbox.read("report.xml"), R"(tests="1" failures="0" errors="1")"));
+    }
+}
+
+TEST_CASE("a file's name sends no control code to a terminal") {
+    const Sandbox sandbox;
+    const std::string name =
+        "a\x1b[2J\xc2\x9b"
+        "b";
+    sandbox.write(name, "gemm -m x");
+    const std::string sent = sandbox.run_on_terminal("lockstep run a*b");
+    CHECK(has(sent, "a?[2J?b:1:"));
+    CHECK_FALSE(has(sent, "[2J\xc2"));
+}
+
 // Users keep records for years. Never make this one again: change the code so that it still opens.
 TEST_CASE("parity: a record of the first version opens, and its inputs are made again") {
     const Output output = Sandbox().run(

@@ -3,13 +3,12 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
-#include <set>
 
 #include "lockstep/handle.hpp"
 #include "readers/shell.hpp"
 #include "tools/kernels/spec.hpp"
 #include "tools/options.hpp"
+#include "tools/output_file.hpp"
 #include "tools/report.hpp"
 #include "verify/guarded_buffer.hpp"
 
@@ -65,14 +64,15 @@ Request request_in(const Arguments& arguments) {
         request.code.defines[define.substr(0, equals)] = equals == std::string::npos ? "1" : define.substr(equals + 1);
         words.insert(words.end(), {"-D", define});
     }
-    std::set<std::filesystem::path> saved;
+    std::vector<std::string> files{arguments.rest[0]}, saved;
     for (const std::string& text : texts) {
         const auto* array = std::get_if<ArraySpec>(&request.specs.emplace_back(read_spec(text)));
-        if (array != nullptr && array->is_saved &&
-            !saved.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(array->path))).second) {
-            throw invalid("two arguments would be saved to {}", array->path);
-        }
+        if (array != nullptr) (array->is_saved ? saved : files).push_back(array->path);
         words.insert(words.end(), {"--arg", text});
+    }
+    for (const std::string& path : saved) {
+        check_apart(path, files);
+        files.push_back(path);
     }
     for (std::string& word : words) word = readers::shell_word(word);
     request.command = fmt::format("{}", fmt::join(words, " "));

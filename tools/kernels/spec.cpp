@@ -58,7 +58,7 @@ Number number_in(std::string_view text, std::string_view what) {
 std::string path_in(std::string_view text, bool is_saved) {
     if (text.empty()) throw invalid("it names no file");
     std::string path(text);
-    if (is_saved) check_writable(path);
+    if (is_saved) check_writable(path, npy_file);
     return path;
 }
 

@@ -4,9 +4,12 @@
 #include <string>
 #include <string_view>
 
+#include "tools/output_file.hpp"
 #include "tools/report.hpp"
 
 namespace lockstep::tools {
+
+inline constexpr FileKind junit_file{"a report of `lockstep parity`", R"(<testsuite name="lockstep parity)"};
 
 /// A JUnit XML report with a test case for each problem and solver.
 class JUnit {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 
 #include "readers/shell.hpp"
 #include "tools/options.hpp"
@@ -16,9 +17,17 @@ void check_options(const readers::Flags& options) {
     } else if (devices != 2) {
         throw invalid("parity needs --device twice, or else --record or --against");
     }
-    for (const std::string_view name : {"record", "junit"}) {
-        if (options.has(name)) check_writable(options.text(name));
+}
+
+void check_output(const Arguments& arguments, std::string_view option, const FileKind& kind) {
+    const readers::Flags& options = arguments.options;
+    if (!options.has(option)) return;
+    std::vector<std::string> others = arguments.rest;
+    for (const std::string_view other : {"against", "record", "junit"}) {
+        if (other != option && options.has(other)) others.push_back(options.text(other));
     }
+    check_apart(options.text(option), others);
+    check_writable(options.text(option), kind);
 }
 
 void open_parties(const readers::Flags& options, Parties& parties) {
@@ -74,24 +83,49 @@ void compare_all(Parties& parties, Report& report, JUnit& junit) {
         fmt::format("\n{} with the same bits, {} within bound, {} skipped as not applying\n", same, close, skipped));
 }
 
-Status parity(const Arguments& arguments) {
+Status compare(const Arguments& arguments, Parties& parties, JUnit& junit) {
     const readers::Flags& options = arguments.options;
     check_options(options);
-    Parties parties;
+    check_output(arguments, "record", record_file);
     if (options.has("against")) parties.against = Record::read(options.text("against"));
     const readers::Workload workload = workload_in_files(arguments);
     Report report(arguments, workload);
     if (options.has("dry-run")) return report.list_problems();
 
-    JUnit junit;
     report.listener = [&](const Result& result) { junit.add(result); };
     open_parties(options, parties);
     compare_all(parties, report, junit);
-    if (options.has("junit")) write_file(options.text("junit"), junit.xml("lockstep parity" + parties.options_text));
     // A run with nothing to record must not wipe out an earlier record.
     if (parties.recorded && !parties.recorded->outputs.empty())
         write_file(options.text("record"), parties.recorded->text());
     return report.finish();
+}
+
+JUnit with_error(JUnit junit, const Error& error) {
+    junit.add({.command = "lockstep parity", .status = Status::invalid, .message = error.what()});
+    return junit;
+}
+
+Status parity(const Arguments& arguments) {
+    check_output(arguments, "junit", junit_file);
+    Parties parties;
+    JUnit junit;
+    if (!arguments.options.has("junit") || arguments.options.has("dry-run")) return compare(arguments, parties, junit);
+
+    const std::string path = arguments.options.text("junit");
+    const auto write = [&](const JUnit& report) {
+        write_file(path, report.xml("lockstep parity" + parties.options_text));
+    };
+    // Not even a crash may leave an earlier pass in place.
+    if (std::filesystem::is_regular_file(path)) write(with_error({}, invalid("the run did not finish")));
+    try {
+        const Status status = compare(arguments, parties, junit);
+        write(junit);
+        return status;
+    } catch (const std::exception&) {
+        write(with_error(junit, current_error()));
+        throw;
+    }
 }
 
 }  // namespace

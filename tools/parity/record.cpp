@@ -13,7 +13,7 @@ namespace {
 
 using readers::invalid;
 
-constexpr std::string_view format_name = "lockstep parity record";
+constexpr std::string_view format_name = record_file.signature;
 constexpr std::int64_t format_version = 1;
 constexpr std::size_t most_samples = 16;
 

@@ -5,11 +5,14 @@
 #include <string>
 #include <vector>
 
+#include "tools/output_file.hpp"
 #include "verify/array.hpp"
 #include "verify/inputs.hpp"
 
 // What `parity --record` keeps of a device's outputs. docs/parity.md defines the format, which is released for good.
 namespace lockstep::tools {
+
+inline constexpr FileKind record_file{"a parity record", "lockstep parity record"};
 
 std::string digest_of(const verify::Inputs& inputs);
 
