@@ -37,13 +37,13 @@ endfunction()
 
 # These are sought anew each time, so that a change of LOCKSTEP_PEERS takes effect.
 set(LOCKSTEP_PEERS "" CACHE PATH "A prefix with builds of OpenBLAS and oneDNN to use before the system's")
-find_path(OPENBLAS_INCLUDE_DIR openblas_config.h HINTS ${LOCKSTEP_PEERS} PATH_SUFFIXES include openblas-pthread openblas NO_CACHE)
-find_library(OPENBLAS_LIBRARY openblas HINTS ${LOCKSTEP_PEERS} PATH_SUFFIXES lib NO_CACHE)
-lockstep_add_peer(openblas SOURCES peers/openblas.cpp INCLUDE ${OPENBLAS_INCLUDE_DIR} LIBRARIES ${OPENBLAS_LIBRARY})
+find_path(openblas_headers openblas_config.h HINTS ${LOCKSTEP_PEERS} PATH_SUFFIXES include openblas-pthread openblas NO_CACHE)
+find_library(openblas_library openblas HINTS ${LOCKSTEP_PEERS} PATH_SUFFIXES lib NO_CACHE)
+lockstep_add_peer(openblas SOURCES peers/openblas.cpp INCLUDE ${openblas_headers} LIBRARIES ${openblas_library})
 
-find_path(ONEDNN_INCLUDE_DIR oneapi/dnnl/dnnl.hpp HINTS ${LOCKSTEP_PEERS} PATH_SUFFIXES include NO_CACHE)
-find_library(ONEDNN_LIBRARY dnnl HINTS ${LOCKSTEP_PEERS} PATH_SUFFIXES lib NO_CACHE)
-lockstep_add_peer(onednn SOURCES peers/onednn.cpp INCLUDE ${ONEDNN_INCLUDE_DIR} LIBRARIES ${ONEDNN_LIBRARY})
+find_path(onednn_headers oneapi/dnnl/dnnl.hpp HINTS ${LOCKSTEP_PEERS} PATH_SUFFIXES include NO_CACHE)
+find_library(onednn_library dnnl HINTS ${LOCKSTEP_PEERS} PATH_SUFFIXES lib NO_CACHE)
+lockstep_add_peer(onednn SOURCES peers/onednn.cpp INCLUDE ${onednn_headers} LIBRARIES ${onednn_library})
 
 find_path(CLBLAST_INCLUDE_DIR clblast.h)
 find_library(CLBLAST_LIBRARY clblast)
