@@ -164,6 +164,13 @@ void Executor::run(PreparedPlan& prepared, const Bindings& bindings) {
 void Executor::run(Kernel& kernel, const Launch& launch, const Bindings& bindings) {
     const std::vector<PerCall> per_call = prepare_launch(kernel, launch);
     check(launch, per_call, bindings);
+    for (const PerCall& slot : per_call) {
+        const auto* use = std::get_if<BufferUse>(&launch.arguments[slot.index].value);
+        if (use == nullptr) continue;
+        const Memory* memory = range_of(use->role, bindings).memory;
+        if (memory == nullptr) mismatch({launch.entry, slot.index, {}}, "a buffer", "none");
+        memory->derived().clear();  // A kernel that is not ours may cast its constness away.
+    }
     if (log_.enabled(LogLevel::trace)) log_.write(LogLevel::trace, launch.entry, ": ", describe(launch));
     enqueue(kernel, launch, per_call, bindings);
 }

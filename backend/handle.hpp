@@ -45,7 +45,7 @@ public:
     [[nodiscard]] bool is_sealed() const { return allocated_ && access_ == Access::read && !is_exposed_; }
     /// For when the caller is given the driver's name for it.
     void note_exposure() const { is_exposed_ = true; }
-    /// What plans have derived from sealed memory, by their recipes. Handle::write empties it.
+    /// What plans have derived from sealed memory, by their recipes. Handle::write and a user's kernel empty it.
     [[nodiscard]] std::map<std::string, Buffer>& derived() const { return derived_; }
 
 private:

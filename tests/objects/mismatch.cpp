@@ -101,6 +101,7 @@ void check_table(const Code& code) {
         {with(3, writes(y.slice(0, bytes - 4), bytes)),
          ", argument 3: expected a buffer of at least 512 bytes, given 508 bytes"},
         {with(2, reads({}, bytes)), ", argument 2: expected a buffer of at least 512 bytes, given 0 bytes"},
+        {with(2, reads({})), ", argument 2: expected a buffer, given none"},
         {with(3, writes(foreign)), ", argument 3: expected a buffer of this handle, given one of another handle"},
         {with(3, writes(y.slice(256))), ", argument 3: expected an offset that is a multiple of 4096 bytes, given 256"},
         {[&] { other.launch(kernel, grid, good); }, ": expected the handle that loaded it, given another"},

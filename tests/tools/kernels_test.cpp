@@ -100,6 +100,24 @@ TEST_CASE("launch runs a kernel and saves what it wrote") {
     CHECK(rotated.values.at(63) == 3);
 }
 
+TEST_CASE("launch compares its devices") {
+    const Workshop shop;
+    const std::string both = " --device ocl:0 --device ocl:1";
+    shop.write("k.cl",
+               "kernel void add(global float* x) { x[get_global_id(0)] += 1; }\n"
+               "kernel void where(global ulong* y) { volatile int on_stack = 0; y[1] = (ulong)&on_stack; }");
+    const Output same = shop.run("lockstep launch k.cl add --groups 1 --threads 64 --arg inout:x.npy" + both);
+    CHECK(same.exit_code == 0);
+    CHECK((has(same.out, "ran on ocl:0") && has(same.out, "ran on ocl:1")));
+    CHECK(tools::read_npy(shop.path("x.npy")).values.at(0) == 2);
+
+    // One of PoCL's devices runs on the calling thread, and the other on threads of its own.
+    const Output unlike = shop.run("lockstep launch k.cl where --groups 1 --threads 1 --arg out:u64:2:y.npy" + both);
+    CHECK(unlike.exit_code == 1);
+    CHECK(has(unlike.err, "argument 0 differs between ocl:0 and ocl:1"));
+    CHECK(shop.run("test -e y.npy").exit_code == 1);
+}
+
 TEST_CASE("launch keeps every bit of integers, and passes all three axes") {
     const Workshop shop;
     shop.write("k.cl", R"(__kernel void k(__global const ulong* in, __global ulong* out, ulong a, long b, uint c) {

@@ -1,6 +1,7 @@
 // What is kept of a constant operand must never outlast its contents.
 #include <numeric>
 
+#include "lockstep/kernel.hpp"
 #include "lockstep/opencl.hpp"
 #include "planted.hpp"
 #include "solvers/solvers.hpp"
@@ -49,6 +50,16 @@ struct Layer : Machine {
 bool is_cpu() { return Handle().device().kind == DeviceKind::cpu; }
 
 }  // namespace
+
+TEST_CASE("a kernel that writes through a const pointer leaves no stale packed form") {
+    if (skips_unless(is_cpu(), "a CPU")) return;
+    Layer layer;
+    CHECK(layer.call(layer.weights) == 2);
+    const Code code{.name = "cast.cl",
+                    .bytes = "kernel void cast(global const float* x) { ((global float*)x)[get_global_id(0)] = 9; }"};
+    layer.handle.launch(layer.handle.load(code, "cast"), {{matrix_side}, {matrix_side}}, {reads(layer.weights)});
+    CHECK(layer.call(layer.weights) == 9);
+}
 
 TEST_CASE("a constant operand is packed once for each place and each write") {
     if (skips_unless(is_cpu(), "a CPU")) return;

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 
 #include "lockstep/handle.hpp"
@@ -64,6 +65,9 @@ Request request_in(const Arguments& arguments) {
         request.code.defines[define.substr(0, equals)] = equals == std::string::npos ? "1" : define.substr(equals + 1);
         words.insert(words.end(), {"-D", define});
     }
+    if (const auto devices = options.all("device"); devices.size() > 1) {
+        for (const std::string& device : devices) words.insert(words.end(), {"--device", device});
+    }
     std::vector<std::string> files{arguments.rest[0]}, saved;
     for (const std::string& text : texts) {
         const auto* array = std::get_if<ArraySpec>(&request.specs.emplace_back(read_spec(text)));
@@ -117,11 +121,13 @@ std::string fetch(Handle& handle, const DeviceArray& array) {
     return may_be_saved ? "" : fmt::format("wrote to argument {}, which was given as in:", array.index);
 }
 
-void run(Handle& handle, Request& request, Result& result) {
+/// Gives back the arguments as the kernel has left them.
+std::vector<Spec> run(Handle& handle, const Request& request, Result& result) {
     const Kernel kernel = handle.load(request.code, request.entry);
+    std::vector<Spec> specs = request.specs;
     std::vector<KernelArgument> values;
     std::vector<DeviceArray> arrays;
-    for (Spec& spec : request.specs) {
+    for (Spec& spec : specs) {
         auto* array = std::get_if<ArraySpec>(&spec);
         if (array == nullptr) {
             values.push_back(std::get<KernelArgument>(spec));
@@ -147,27 +153,57 @@ void run(Handle& handle, Request& request, Result& result) {
     if (!faults.empty()) {
         result.status = Status::wrong;
         result.message = fmt::format("the kernel {}; nothing was saved", fmt::join(faults, ", and "));
-        return;
     }
-    for (const DeviceArray& array : arrays) {
-        if (array.spec->is_saved) write_raw_npy(array.spec->path, array.spec->array);
+    return specs;
+}
+
+void compare(const std::vector<Spec>& first, const std::vector<Spec>& later, const std::string& first_device,
+             Result& result) {
+    for (std::size_t i = 0; i < first.size() && result.status == Status::ok; ++i) {
+        const auto* array = std::get_if<ArraySpec>(&first[i]);
+        if (array == nullptr) continue;
+        const std::string& bytes = array->array.bytes;
+        const auto at = std::ranges::mismatch(bytes, std::get<ArraySpec>(later[i]).array.bytes).in1;
+        if (at == bytes.end()) continue;
+        result.status = Status::wrong;
+        result.message = fmt::format("argument {} differs between {} and {}, first at byte {}; nothing was saved", i,
+                                     first_device, result.device, at - bytes.begin());
     }
 }
 
+/// Saves the outputs if every device gives the same, and returns what to tell the user then.
+std::string run_on_each(std::vector<Handle>& handles, const Request& request, Result& result) {
+    std::string text;
+    std::vector<Spec> first;
+    for (Handle& handle : handles) {
+        result.device = handle.device().id;
+        std::vector<Spec> left = run(handle, request, result);
+        compare(first, left, handles[0].device().id, result);
+        if (result.status != Status::ok) return {};
+        if (first.empty()) first = std::move(left);
+        text += fmt::format("{} ran on {} ({}), and every guard is intact.\n", request.entry, result.device,
+                            handle.device().name);
+    }
+    for (const Spec& spec : first) {
+        const auto* array = std::get_if<ArraySpec>(&spec);
+        if (array != nullptr && array->is_saved) write_raw_npy(array->path, array->array);
+    }
+    return handles.size() > 1 ? text + "The outputs have the same bits.\n" : text;
+}
+
 Status launch(const Arguments& arguments) {
-    Request request = request_in(arguments);
+    const Request request = request_in(arguments);
     Result result{.problem = request.entry, .command = request.command};
     std::string text = request.command + '\n';
     if (!arguments.options.has("dry-run")) {
-        Handle handle(arguments.options.text("device"));
-        result.device = handle.device().id;
+        std::vector<std::string> devices = arguments.options.all("device");
+        if (devices.empty()) devices.emplace_back();
+        std::vector<Handle> handles(devices.begin(), devices.end());
         try {
-            run(handle, request, result);
+            text = run_on_each(handles, request, result);
         } catch (const Error& error) {
             result.fail(error);
         }
-        text = fmt::format("{} ran on {} ({}), and every guard is intact.\n", request.entry, result.device,
-                           handle.device().name);
     }
     const readers::Workload no_problems;
     Report(arguments, no_problems).add(result, result.status == Status::ok ? text : "");
