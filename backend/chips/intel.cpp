@@ -18,6 +18,7 @@ std::optional<Profile> intel_profile(const Identity& identity) {
                    .multiply_add = MultiplyAdd::fma,
                    .main_loop = identity.compiler == Compiler::mesa ? MainLoop::fetch_first : MainLoop::staged,
                    .tiles = medium_tiles(),
+                   .most_for_sums_and_gathers = 72,
                    .watchdog_cycles = 6e8};  // i915 resets an engine that does not yield in 640 ms.
 }
 

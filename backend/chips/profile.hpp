@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -72,6 +73,8 @@ struct Profile {
     bool reads_local_in_pairs = false;    ///< Whether a vector is read faster from local memory as two `ulong`s.
     std::span<const RatedTile> tiles{};
     int most_f64_sums = 16;  ///< Of a work-item.
+    /// The registers that a tile's sums and its loads from a padded image may take together, where that has a limit.
+    std::optional<int> most_for_sums_and_gathers{};
     MatrixUnits matrix_units = MatrixUnits::none;
     bool runs_gfx803_assembly = false;
 

@@ -11,14 +11,6 @@ namespace {
 
 using backend::chips::MainLoop;
 
-constexpr int vector = 4;
-
-/// The kernel takes a short last vector along the depth only.
-int vector_width(const View& view, Along along) {
-    const bool whole = along == Along::columns || length_of(view.rows) % vector == 0;
-    return whole && has_vectors(view, along, vector) ? vector : 1;
-}
-
 backend::Launch contract(const Contraction& part, const Tile& tile, const Slicing& slicing, const DeviceInfo& device) {
     const DataType input = part.a.storage.type, real = arithmetic_type(input);
     const Profile profile = profile_of(device);

@@ -41,6 +41,22 @@ double estimated_cycles(const Contraction& part, const RatedTile& candidate, con
     return soft_maximum({waves * (wave + start), loading}) + summing_cycles(part, slicing, profile);
 }
 
+/// Each load through a window has an address, a position and a mask of its own.
+int registers_of_gathers(const Tile& tile, const Contraction& part) {
+    constexpr int registers_of_load = 6;
+    const auto loads = [&](const auto& view, int rows) {
+        return is_windowed(view) ? rows * tile.k / tile.threads() / vector_width(view, contiguous_axis(view)) : 0;
+    };
+    return registers_of_load * (loads(part.a, tile.m) + loads(part.b, tile.n));
+}
+
+bool spills(const Tile& tile, const Contraction& part, const Profile& profile) {
+    const int sums = tile.item_m * tile.item_n;
+    if (arithmetic_type(part.a.storage.type) == DataType::f64 && sums > profile.most_f64_sums) return true;
+    const std::optional<int> most = profile.most_for_sums_and_gathers;
+    return most && sums + registers_of_gathers(tile, part) > *most;
+}
+
 Config config_of(const Tiling& tiling) {
     const auto& [tile, slices] = tiling;
     return {{"tile_m", tile.m},      {"tile_n", tile.n},      {"tile_k", tile.k},
@@ -57,6 +73,12 @@ int registers_of(const Tile& tile, DataType real, const Profile& profile) {
     const int sums = tile.item_m * tile.item_n * static_cast<int>(size_of(real) / 4);
     // With no slack, compilers put the operands of most multiply-adds in one register bank.
     return std::min(sums > 64 ? 255 : sums == 64 && tile.threads() <= 128 ? 168 : 128, profile.registers);
+}
+
+int vector_width(const View& view, Along along) {
+    constexpr int vector = 4;
+    const bool whole = along == Along::columns || length_of(view.rows) % vector == 0;
+    return whole && has_vectors(view, along, vector) ? vector : 1;
 }
 
 Effort effort_of(const Tile& tile, std::int64_t depth) {
@@ -111,8 +133,7 @@ std::vector<Config> ranked_configs(const Contraction& part, const DeviceInfo& de
     const Profile profile = profile_of(device);
     std::vector<RatedTile> offered;
     for (const RatedTile& rated : profile.tiles) {
-        const bool spills = real == DataType::f64 && rated.tile.item_m * rated.tile.item_n > profile.most_f64_sums;
-        if (!spills && !tile_refusal(rated.tile, real, device)) offered.push_back(rated);
+        if (!spills(rated.tile, part, profile) && !tile_refusal(rated.tile, real, device)) offered.push_back(rated);
     }
     std::vector<Config> configs;
     for (const Tiling& tiling : ranked(offered, part, profile)) configs.push_back(config_of(tiling));

@@ -13,6 +13,9 @@ using backend::chips::Tile;
 /// A device that cannot run this one can run none.
 inline constexpr Tile smallest_tile{32, 32, 8, 4, 4};
 
+/// The elements in one load or store. The kernel takes a short last vector along the depth only.
+int vector_width(const View& view, Along along);
+
 /// What a work-item is allowed, in 32-bit registers.
 int registers_of(const Tile& tile, DataType real, const Profile& profile);
 
