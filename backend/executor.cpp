@@ -129,7 +129,8 @@ void Executor::enqueue(Kernel& kernel, const Launch& launch, std::span<const Per
         }
         // Drivers make one job of all that is flushed together.
         const double share = most_groups > 0 ? static_cast<double>(piece[0]) / static_cast<double>(most_groups) : 0;
-        if ((job_fullness_ += share) > 1) {
+        job_fullness_ += share;
+        if (job_fullness_ > 1) {
             handle_.flush();
             job_fullness_ = share;
         }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "tools/loads.hpp"
+#include "tools/npy.hpp"
 #include "tools/options.hpp"
 #include "tools/output_file.hpp"
 #include "tools/timing_table.hpp"

@@ -48,10 +48,10 @@ double Planner::estimated_time() const {
 std::int64_t Planner::usual_share() const {
     const std::int64_t enough_items = std::int64_t{profile_.cores} * (shape_.writes_w ? 512 : 1024);
     if (shape_.writes_w) {
+        const std::int64_t items_on_channel = threads_ / spread();
         const std::int64_t slices = std::min(enough_items / threads_ / ceil_div(strands(), spread()),
-                                             tile_.per_channel() / (threads_ / spread()) / 2);
-        const double most_tiles =
-            most_steps(effort_of(1), threads_, profile_) * static_cast<double>(threads_ / spread());
+                                             tile_.per_channel() / items_on_channel / 2);
+        const double most_tiles = most_steps(effort_of(1), threads_, profile_) * static_cast<double>(items_on_channel);
         return std::max(slices,
                         static_cast<std::int64_t>(std::ceil(static_cast<double>(tile_.per_channel()) / most_tiles)));
     }

@@ -83,7 +83,8 @@ int vector_width(const View& view, Along along) {
 
 Effort effort_of(const Tile& tile, std::int64_t depth) {
     constexpr int loading = 128;
-    return {.steps = static_cast<double>(depth / tile.k),
+    const std::int64_t steps = depth / tile.k;
+    return {.steps = static_cast<double>(steps),
             .instructions = static_cast<double>(tile.k * (tile.item_m + 1) * (tile.item_n + 1) + loading),
             .loop_rounds = tile.k + 2.0};
 }

@@ -64,7 +64,7 @@ TEST_CASE("two tensors clash exactly when they share a byte") {
 
 TEST_CASE("an output that starts in a later batch of a padded input is refused") {
     Handle handle;
-    const Buffer memory = handle.allocate(4 * 2048 * sizeof(float)), b = handle.allocate(3 * 1024 * sizeof(float));
+    const Buffer memory = handle.allocate(sizeof(float) * 4 * 2048), b = handle.allocate(sizeof(float) * 3 * 1024);
     Gemm gemm{.m = 32, .n = 32, .k = 32, .lda = 40, .ldc = 40};
     gemm.batch = 3;
     gemm.stride_a = gemm.stride_c = 2048;

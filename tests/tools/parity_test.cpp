@@ -121,9 +121,10 @@ TEST_CASE("parity: an output replaces no input and no other kind of file") {
 TEST_CASE("parity: a run that fails to start leaves no earlier pass in its report") {
     const Sandbox sandbox;
     sandbox.write("list", gemm_line);
+    const std::string passing = "lockstep" + two_devices + one_solver;
     for (const std::string options : {"--against missing", "--device ocl:0 --device ocl:99", "--device ocl:0"}) {
         CAPTURE(options);
-        REQUIRE(sandbox.run("lockstep" + two_devices + one_solver).exit_code == 0);
+        REQUIRE(sandbox.run(passing).exit_code == 0);
         REQUIRE(has(sandbox.read("report.xml"), R"(errors="0")"));
         CHECK(sandbox.run("lockstep parity list --junit report.xml " + options).exit_code != 0);
         CHECK(has(sandbox.read("report.xml"), R"(tests="1" failures="0" errors="1")"));
