@@ -3,10 +3,12 @@
 
 #include <algorithm>
 
+#include "api/devices.hpp"
 #include "lockstep/lockstep.hpp"
 #include "planted.hpp"
 #include "solvers/solvers.hpp"
 #include "tests/failure.hpp"
+#include "tests/skips.hpp"
 
 using namespace lockstep;
 using namespace lockstep::test;
@@ -38,6 +40,18 @@ std::vector<Expected> every_operation() {
 bool sets_nothing_aside(Handle& handle, const Problem& problem) {
     return std::ranges::none_of(handle.explain(problem).candidates,
                                 [](const auto& candidate) { return has(candidate.reason, "set aside"); });
+}
+
+/// PoCL 6 gives 0 for every kernel.
+bool reports_local_memory() {
+    const auto handle = api::open_device("ocl:0");
+    const backend::Program program{.name = "k", .source = R"(kernel void k(global int* out) {
+        local int shared[64];
+        shared[get_local_id(0)] = 7;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        *out = shared[*out];
+    })"};
+    return handle->build(program)->kernel("k", *handle)->signature().static_local_memory > 0;
 }
 
 constexpr const char* large_tile = "tile_m=64,tile_n=64,tile_k=16,item_m=4,item_n=4,slices=1";
@@ -83,6 +97,7 @@ TEST_CASE("a forced config that the driver does not take is unsupported, with th
     CHECK(outcome("gpu,kernel_group=64") ==
           "solver tiled.gemm does not apply: the driver gives kernel 'tiled_contract' groups of 64 "
           "work-items, and it needs 256");
+    if (skips_unless(reports_local_memory(), "a driver that reports a kernel's local memory")) return;
     CHECK(outcome("gpu,device_local=32768,double_local") ==
           "solver tiled.gemm does not apply: the driver counts 34816 bytes of local memory for kernel "
           "'tiled_contract', and has 32768");
