@@ -25,7 +25,7 @@ Inspection::Parameter shown(const backend::Parameter& parameter) {
     constexpr std::array kinds{"scalar", "buffer", "local", "opaque"};
     return {.name = parameter.name,
             .kind = kinds.at(static_cast<std::size_t>(parameter.kind)),
-            .type = std::string(parameter.type ? name_of(*parameter.type) : ""),
+            .type = parameter.type_name(),
             .is_const = parameter.is_const,
             .offset = parameter.offset.value(),
             .size = parameter.size.value()};

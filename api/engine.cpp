@@ -11,6 +11,7 @@
 #include "backend/overloaded.hpp"
 #include "solvers/launch_builder.hpp"
 #include "solvers/problems/problems.hpp"
+#include "verify/inputs.hpp"
 
 namespace lockstep::api {
 namespace {
@@ -72,9 +73,9 @@ solvers::Task validated(solvers::Task task) {
 }
 
 /// Asked whether or not the solver makes use of it, so that a program that runs on one device runs on all.
-void require_sealed(const backend::Range& range, std::size_t position) {
+void require_sealed(const backend::Range& range, std::string_view name) {
     if (range.memory == nullptr || range.memory->is_sealed()) return;
-    fail(ErrorKind::invalid, "operand ", position, " is not known to be constant: its buffer must be allocated with ",
+    fail(ErrorKind::invalid, name, " is not known to be constant: its buffer must be allocated with ",
          "read access, and its memory must not have been handed out");
 }
 
@@ -150,6 +151,7 @@ Engine::Ready& Engine::ready_for(Request&& request) {
                 executor_.prepare(std::move(choice.plan)),
                 {},
                 static_cast<std::size_t>(solvers::written_operand(task.problem))};
+    ready.names = verify::formula_of(task.problem).names;
     if (ready.plan.plan().derived.bytes > 0) ready.recipe = recipe_of(ready.plan.plan());
     for (const Tensor& tensor : solvers::operands(task.problem)) {
         const auto role = static_cast<backend::Role>(ready.footprints.size());
@@ -176,7 +178,7 @@ backend::Range Engine::workspace_for(const Ready& ready, const Options& options,
         const backend::Range supplied = BufferAccess::range_of(*options.workspace);
         for (std::size_t i = 0; i < operands.size(); ++i) {
             if (clash(supplied, ready.workspace, operands[i], ready.footprints[i])) {
-                fail(ErrorKind::invalid, "the workspace overlaps operand ", i);
+                fail(ErrorKind::invalid, "the workspace overlaps ", ready.names[i]);
             }
         }
         return supplied;
@@ -220,7 +222,7 @@ void Engine::run(Problem problem, std::span<const backend::Range> operands, cons
     }
     Ready& ready = ready_for(std::move(request));
     if (operands.size() != ready.footprints.size()) {
-        fail(ErrorKind::invalid, "the problem has ", ready.footprints.size(), " operands, and the call ",
+        fail(ErrorKind::invalid, "expected the operands {", join(ready.names, ", "), "}, given a list of ",
              operands.size());
     }
     if (!logged.empty()) log_.write(LogLevel::info, "solver ", ready.solver, ": ", logged);
@@ -228,11 +230,12 @@ void Engine::run(Problem problem, std::span<const backend::Range> operands, cons
     for (std::size_t i = 0; i < operands.size(); ++i) {
         if (i != ready.written &&
             clash(operands[i], ready.footprints[i], operands[ready.written], ready.footprints[ready.written])) {
-            fail(ErrorKind::invalid, "operand ", ready.written, " is written, and overlaps operand ", i);
+            fail(ErrorKind::invalid, ready.names[ready.written], " is written, and overlaps ", ready.names[i]);
         }
     }
-    if (options.constant_operand) require_sealed(operands[*options.constant_operand], *options.constant_operand);
+    if (const auto constant = options.constant_operand) require_sealed(operands[*constant], ready.names[*constant]);
     bindings.operands = operands;
+    bindings.names = ready.names;
     bindings.workspace = workspace_for(ready, options, operands);
     const auto execute = [&] {
         guarded ? run_guarded(ready, *guarded, bindings, !options.solver.empty()) : executor_.run(ready.plan, bindings);

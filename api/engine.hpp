@@ -48,6 +48,7 @@ private:
         std::size_t written = 0;
         std::string recipe{};  // Of what the plan derives.
         Footprint workspace{};
+        std::vector<std::string_view> names{};  // Of the operands.
     };
 
     void forget_outdated_choices();

@@ -5,6 +5,7 @@
 
 #include "api/buffer_access.hpp"
 #include "solvers/problems/problems.hpp"
+#include "verify/guarded_buffer.hpp"
 #include "verify/reference.hpp"
 #include "verify/space.hpp"
 
@@ -80,7 +81,7 @@ std::string first_stray_write(std::vector<Watch>& watches, const Watch::Permit& 
 }  // namespace
 
 Buffer allocate_between_bands(backend::Handle& handle, std::size_t bytes, Access access) {
-    if (bytes > handle.info().max_allocation - 2 * band)
+    if (verify::checks_addresses(handle.info()) || bytes > handle.info().max_allocation - 2 * band)
         return BufferAccess::whole(handle.allocate(bytes, access), bytes);
     const Buffer whole = BufferAccess::whole(handle.allocate(bytes + 2 * band, access), bytes + 2 * band);
     // In each floating type a signalling NaN or a huge number, so that arithmetic on it shows too.

@@ -1,7 +1,9 @@
 #include "api/buffer_access.hpp"
 #include "api/devices.hpp"
 #include "api/handle_state.hpp"
+#include "solvers/problems/problems.hpp"
 #include "solvers/solvers.hpp"
+#include "verify/inputs.hpp"
 
 namespace lockstep {
 namespace {
@@ -11,6 +13,11 @@ backend::Range range(const Buffer& buffer) { return BufferAccess::range_of(buffe
 }  // namespace
 
 void Handle::State::run(Problem problem, std::initializer_list<backend::Range> operands, const Options& options) {
+    if (solvers::bias_operand(problem) || solvers::written_operand(problem) >= std::ssize(operands)) {
+        fail(ErrorKind::invalid,
+             "a problem with a bias or a separate output goes through Handle::run: call run(problem, {",
+             join(verify::formula_of(validated(problem)).names, ", "), "})");
+    }
     const std::lock_guard lock(turn);
     engine.run(std::move(problem), operands, options);
 }

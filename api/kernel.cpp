@@ -44,7 +44,7 @@ backend::Program program_of(const Code& code, const backend::DeviceInfo& device)
 }
 
 backend::ScalarType element_type_of(const BufferArgument& argument) {
-    if (argument.type.empty()) return backend::ScalarType::u8;  // Bytes stand for any type.
+    if (argument.type.empty()) return backend::ScalarType::u8;
     const auto type = backend::scalar_type_named(argument.type);
     if (!type) fail(ErrorKind::invalid, '\'', argument.type, "' is not a scalar type of OpenCL C");
     return *type;
@@ -88,7 +88,8 @@ void Handle::launch(const Kernel& kernel, const Grid& grid, const std::vector<Ke
         [&](const BufferArgument& given) {
             const auto role = static_cast<backend::Role>(buffers.size());
             buffers.push_back(BufferAccess::range_of(given.buffer));
-            return backend::Argument{{}, backend::BufferUse{role, given.access, element_type_of(given), given.extent}};
+            return backend::Argument{
+                {}, backend::BufferUse{role, given.access, element_type_of(given), given.extent, !given.type.empty()}};
         }};
     for (const KernelArgument& argument : arguments) launch.arguments.push_back(std::visit(convert, argument));
 

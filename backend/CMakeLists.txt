@@ -21,6 +21,7 @@ add_library(lockstep_backend OBJECT
     process.cpp
     programs.cpp
     scalar.cpp
+    signature.cpp
 )
 lockstep_expose_folder(lockstep_backend)
 target_link_libraries(lockstep_backend PRIVATE ${CMAKE_DL_LIBS})

@@ -7,8 +7,10 @@
 namespace lockstep::backend {
 
 void mismatch(const Site& site, const std::string& expected, const std::string& given) {
-    fail(ErrorKind::abi_mismatch, "kernel '", site.kernel, "', argument ", site.index,
-         site.name.empty() ? "" : concat(" (", site.name, ')'), ": expected ", expected, ", given ", given);
+    const std::string place = site.kernel.empty() ? std::string(site.name)
+                                                  : concat("kernel '", site.kernel, "', argument ", site.index,
+                                                           site.name.empty() ? "" : concat(" (", site.name, ')'));
+    fail(ErrorKind::abi_mismatch, place, ": expected ", expected, ", given ", given);
 }
 
 void mismatch(const Signature& kernel, const std::string& expected, const std::string& given) {
@@ -37,13 +39,12 @@ ScalarType as_signed(ScalarType type) {
 
 void check_scalar(const Site& site, const Parameter& declared, ScalarType given) {
     check_kind(site, declared, Parameter::Kind::scalar);
-    if (!declared.size) {
-        mismatch(site, "a typedef or struct whose size the compiler does not report (declare it with a plain type)",
-                 concat(name_of(given)));
+    if (declared.lanes > 1 || !declared.other_type.empty()) {
+        mismatch(site, declared.type_name(),
+                 concat(name_of(given), ": a launch cannot pass a vector, a struct, an enum or an unresolved typedef"));
     }
-    if (*declared.size != size_of(given)) {
-        mismatch(site, concat(*declared.size, " bytes"), concat(size_of(given), " bytes"));
-    }
+    const std::size_t size = declared.size.value_or(0);
+    if (size != size_of(given)) mismatch(site, concat(size, " bytes"), concat(size_of(given), " bytes"));
     if (!declared.type) return;
     const ScalarType expected = declared.any_sign ? as_signed(*declared.type) : *declared.type;
     if (expected != (declared.any_sign ? as_signed(given) : given)) {
@@ -53,9 +54,12 @@ void check_scalar(const Site& site, const Parameter& declared, ScalarType given)
 
 void check_pointer(const Site& site, const Parameter& declared, const BufferUse& given) {
     check_kind(site, declared, Parameter::Kind::buffer);
-    // Bytes, on either side, stand for any type.
-    const bool both_typed = declared.type && size_of(*declared.type) > 1 && size_of(given.element) > 1;
-    if (both_typed && *declared.type != given.element) {
+    if (given.is_typed && !declared.other_type.empty()) {
+        mismatch(site, "a buffer of " + declared.other_type,
+                 concat("a buffer of ", name_of(given.element),
+                        ": a struct, an enum or an unresolved typedef takes only an untyped buffer"));
+    }
+    if (given.is_typed && declared.type && *declared.type != given.element) {
         mismatch(site, concat("a buffer of ", name_of(*declared.type)), concat("a buffer of ", name_of(given.element)));
     }
     if (declared.is_const == false && given.access == Access::read) {

@@ -12,7 +12,7 @@
 // The strict checks. Each throws ErrorKind::abi_mismatch with the kernel, the index, the expected and the given.
 namespace lockstep::backend {
 
-/// Which argument a message is about.
+/// Which argument a message is about. With no kernel, it is about the caller's operand of that name.
 struct Site {
     std::string_view kernel;
     std::size_t index = 0;

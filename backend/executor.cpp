@@ -17,6 +17,14 @@ const Range& range_of(Role role, const Bindings& bindings) {
     return bindings.operands[static_cast<std::size_t>(role)];
 }
 
+/// The caller's name for the role's buffer if there is one, and else the argument.
+Site site_of(Role role, const Bindings& bindings, const Site& argument) {
+    if (bindings.names.empty() || role == derived_role || std::cmp_greater_equal(role, bindings.names.size())) {
+        return argument;
+    }
+    return {.kernel = {}, .name = role == workspace_role ? "the workspace" : bindings.names[role]};
+}
+
 std::size_t alignment_of(const BufferUse& use) {
     return use.role == workspace_role ? workspace_alignment : size_of(use.element);
 }
@@ -89,8 +97,9 @@ void Executor::check(const Launch& launch, std::span<const PerCall> per_call, co
     for (const auto [i, carries_offset] : per_call) {
         const Argument& argument = launch.arguments[i];
         if (const auto* use = std::get_if<BufferUse>(&argument.value)) {
-            check_buffer({launch.entry, i, argument.name}, *use, range_of(use->role, bindings),
-                         carries_offset ? pointer_alignment : alignment_of(*use), handle_);
+            check_buffer(site_of(use->role, bindings, {launch.entry, i, argument.name}), *use,
+                         range_of(use->role, bindings), carries_offset ? pointer_alignment : alignment_of(*use),
+                         handle_);
         }
     }
 }
@@ -98,7 +107,8 @@ void Executor::check(const Launch& launch, std::span<const PerCall> per_call, co
 void Executor::check(const LibraryGemm& gemm, const Bindings& bindings) const {
     for (std::size_t i = 0; i < gemm.matrices.size(); ++i) {
         const BufferUse& use = gemm.matrices[i].buffer;
-        check_buffer({"library_gemm", i, {}}, use, range_of(use.role, bindings), alignment_of(use), handle_);
+        check_buffer(site_of(use.role, bindings, {"library_gemm", i, {}}), use, range_of(use.role, bindings),
+                     alignment_of(use), handle_);
     }
 }
 

@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "backend/handle.hpp"
@@ -20,6 +21,8 @@ struct Bindings {
     double alpha = 1, beta = 0, alpha_imag = 0, beta_imag = 0;
     Range derived{};
     bool is_derived = false;  ///< Whether an earlier call has filled `derived`, so that those steps are left out.
+    /// What the caller calls the operands. If there are none, messages name the kernel's arguments.
+    std::span<const std::string_view> names{};
 };
 
 /// A Plan whose kernels are built, checked and loaded with their constant arguments.

@@ -49,6 +49,7 @@ struct BufferUse {
     Access access = Access::read;
     ScalarType element = ScalarType::f32;
     std::size_t extent = 0;  ///< The step touches no byte of the buffer at or past this one.
+    bool is_typed = true;    ///< False if the caller does not say what it holds.
 
     bool operator==(const BufferUse&) const = default;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "backend/objects/image.hpp"
@@ -20,7 +21,7 @@ struct Binary {
 Binary binary_of(const backend::objects::Image& image);
 
 /// For what a compiler made of translate()'s text. That holds a record of each kernel (device/entry.h), which adds what
-/// the image's metadata lacks: names, types, constness and the required group size.
-Binary compiled_binary(const std::string& name, const std::string& code);
+/// the image's metadata lacks: names, types, constness and the required group size. `source` only helps to name a type.
+Binary compiled_binary(const std::string& name, const std::string& code, std::string_view source = {});
 
 }  // namespace lockstep::hip

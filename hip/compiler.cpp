@@ -57,7 +57,7 @@ std::string compiler_input(const backend::Program& program, const std::string& a
 }
 
 Binary binary_from(const std::string& code, const backend::Program& program, const std::string& architecture) {
-    Binary binary = compiled_binary(program.name, code);
+    Binary binary = compiled_binary(program.name, code, program.source);
     binary.options = join(options_of(program, architecture), " ");
     for (const auto& [name, value] : program.defines) binary.options += concat(" -D", name, '=', value);
     return binary;

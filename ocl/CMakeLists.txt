@@ -17,6 +17,7 @@ add_library(lockstep_ocl OBJECT
     scalar_block.cpp
     signature.cpp
     staging.cpp
+    typedefs.cpp
 )
 lockstep_expose_folder(lockstep_ocl)
 target_compile_definitions(lockstep_ocl PRIVATE CL_TARGET_OPENCL_VERSION=120 BOOST_COMPUTE_MAX_CL_VERSION=120)

@@ -11,6 +11,7 @@
 #include "ocl/scalar_block.hpp"
 #include "ocl/signature.hpp"
 #include "ocl/status.hpp"
+#include "ocl/typedefs.hpp"
 
 namespace lockstep::ocl {
 namespace {
@@ -155,7 +156,7 @@ public:
                 fail(ErrorKind::abi_mismatch, name_, " has no kernel '", entry, '\'');
             }
             compute::kernel made(program_, entry);
-            backend::Signature signature = signature_of(made, queue_.get_device());
+            backend::Signature signature = declared_by(made);
             return std::make_unique<Kernel>(std::move(made), std::move(signature), queue_of(on), false);
         });
     }
@@ -204,11 +205,17 @@ private:
         }
     }
 
+    [[nodiscard]] backend::Signature declared_by(const compute::kernel& kernel) const {
+        backend::Signature signature = signature_of(kernel, queue_.get_device());
+        typedefs_.resolve(signature, program_, queue_.get_device(), options_);
+        return signature;
+    }
+
     [[nodiscard]] std::vector<backend::Signature> reported_signatures() const {
         std::vector<backend::Signature> signatures;
         const auto entries = program_.get_info<std::string>(CL_PROGRAM_KERNEL_NAMES);
         for (const std::string_view entry : split(entries, ";")) {
-            signatures.push_back(signature_of(compute::kernel(program_, std::string(entry)), queue_.get_device()));
+            signatures.push_back(declared_by(compute::kernel(program_, std::string(entry))));
         }
         return signatures;
     }
@@ -257,6 +264,7 @@ private:
     bool has_scalar_blocks_ = false;
     compute::command_queue queue_;
     compute::program program_;
+    mutable Typedefs typedefs_;
 };
 
 }  // namespace

@@ -15,7 +15,8 @@ void transfer(Value& value, Archive& archive) {
         archive(value.name, value.parameters, value.required_group_size, value.max_group_size,
                 value.static_local_memory);
     } else {
-        archive(value.name, value.kind, value.size, value.type, value.is_const, value.offset, value.any_sign);
+        archive(value.name, value.kind, value.size, value.type, value.is_const, value.offset, value.any_sign,
+                value.lanes, value.other_type);
     }
 }
 

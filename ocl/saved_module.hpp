@@ -11,7 +11,7 @@ namespace lockstep::ocl {
 /// Drivers report no arguments for a program made from a binary, so what they said of its source is kept with it.
 struct SavedModule {
     /// Changes with the encoding. It is part of each recipe, so no release meets another's encoding.
-    static constexpr int version = 2;
+    static constexpr int version = 3;
 
     std::vector<backend::Signature> kernels;
     std::string binary;

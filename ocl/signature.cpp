@@ -9,25 +9,6 @@ namespace {
 
 using backend::Parameter;
 
-struct TypeName {
-    std::optional<backend::ScalarType> element;
-    std::size_t lanes = 1;
-};
-
-/// Reads "uint", "unsigned int", "float4*" and the like. A typedef or a struct has no element type.
-TypeName parse_type(std::string name) {
-    std::erase_if(name, [](char c) { return c == '*' || c == ' '; });
-    if (name == "unsigned") name = "uint";
-    if (name.starts_with("unsigned")) name.replace(0, std::string_view("unsigned").size(), "u");
-    if (const auto element = backend::scalar_type_named(name)) return {element, 1};
-    for (const std::size_t lanes : {2, 3, 4, 8, 16}) {
-        const std::string suffix = concat(lanes);
-        if (!name.ends_with(suffix)) continue;
-        return {backend::scalar_type_named(name.substr(0, name.size() - suffix.size())), lanes == 3 ? 4 : lanes};
-    }
-    return {};
-}
-
 Parameter parameter_of(const compute::kernel& kernel, std::size_t index) {
     Parameter parameter{.name = kernel.get_arg_info<std::string>(index, CL_KERNEL_ARG_NAME)};
     // PoCL renames whatever is called like a built-in function, such as `length`.
@@ -37,7 +18,6 @@ Parameter parameter_of(const compute::kernel& kernel, std::size_t index) {
     const auto image_access =
         kernel.get_arg_info<cl_kernel_arg_access_qualifier>(index, CL_KERNEL_ARG_ACCESS_QUALIFIER);
     const auto qualifiers = kernel.get_arg_info<cl_kernel_arg_type_qualifier>(index, CL_KERNEL_ARG_TYPE_QUALIFIER);
-    const TypeName type = parse_type(type_name);
 
     if (image_access != CL_KERNEL_ARG_ACCESS_NONE || type_name == "sampler_t" || type_name == "queue_t") {
         parameter.kind = Parameter::Kind::opaque;
@@ -45,11 +25,10 @@ Parameter parameter_of(const compute::kernel& kernel, std::size_t index) {
         parameter.kind = Parameter::Kind::local;
     } else if (space != CL_KERNEL_ARG_ADDRESS_PRIVATE) {
         parameter.kind = Parameter::Kind::buffer;
-        parameter.type = type.element;
         parameter.is_const = space == CL_KERNEL_ARG_ADDRESS_CONSTANT || (qualifiers & CL_KERNEL_ARG_TYPE_CONST) != 0;
-    } else if (type.element) {
-        parameter.size = size_of(*type.element) * type.lanes;
-        if (type.lanes == 1) parameter.type = type.element;
+    }
+    if (parameter.kind == Parameter::Kind::scalar || parameter.kind == Parameter::Kind::buffer) {
+        parameter.set_type(type_name);
     }
     return parameter;
 }

@@ -3,6 +3,7 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/variant.h>
 #include <nanobind/stl/vector.h>
@@ -15,13 +16,15 @@
 #include <lockstep/lockstep.hpp>
 #include <lockstep/opencl.hpp>
 
+#include "gil.hpp"
+
 namespace {
 
 namespace nb = nanobind;
 using namespace lockstep;
 
 using Address = std::uintptr_t;
-using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+using WithoutGil = nb::call_guard<python::ReleasedGil>;
 
 template <class Pointer = void*>
 Pointer pointer(Address address) {
@@ -112,6 +115,15 @@ void bind_problems(nb::module_& module) {
     module.def("operands_of", &operands_of);
 }
 
+std::shared_ptr<Handle> handle_for(const std::string& device) {
+    auto handle = [&] {
+        const python::ReleasedGil released;
+        return std::make_shared<Handle>(device);
+    }();
+    python::finish_at_exit(handle);
+    return handle;
+}
+
 void bind_handle(nb::module_& module) {
     nb::class_<Device>(module, "Device")
         .def_ro("id", &Device::id)
@@ -139,7 +151,7 @@ void bind_handle(nb::module_& module) {
             },
             WithoutGil())
         .def("finish", &Handle::finish, WithoutGil());
-    module.def("handle_for", [](const std::string& device) { return Handle(device); }, WithoutGil());
+    module.def("handle_for", &handle_for);
 }
 
 Handle handle_on_queue(Address queue) { return opencl::handle_on(pointer<cl_command_queue>(queue)); }
@@ -201,6 +213,7 @@ void bind_interop(nb::module_& module) {
 NB_MODULE(_core, module) {
     nb::set_leak_warnings(false);  // Handles are kept until the process ends.
     nb::register_exception_translator(translate);
+    python::wait_for_calls_at_exit();
     bind_enums(module);
     bind_problems(module);
     bind_handle(module);

@@ -5,10 +5,16 @@
 
 namespace lockstep::verify {
 
+bool checks_addresses(const Device& device) { return device.name.starts_with("Simulated "); }
+
 GuardedBuffer::GuardedBuffer(Handle& handle, std::size_t size, std::size_t before, std::size_t after, DataType type,
                              int mark)
     : poison_(Tensor{type, {static_cast<std::int64_t>(std::max(before, after) / size_of(type))}}, mark) {
     if (before + size + after == 0) return;
+    if (checks_addresses(handle.device())) {
+        before %= 256;  // The caller may want a start that is not aligned.
+        after = std::min<std::size_t>(after, size == 0 ? 1 : 0);
+    }
     const Buffer whole = handle.allocate(before + size + after);
     before_ = whole.slice(0, before);
     inside_ = whole.slice(before, size);

@@ -8,7 +8,10 @@
 
 namespace lockstep::verify {
 
-/// Device memory with a band of poison before it and after it.
+/// Whether the device reports each access outside an allocation, as lockstep-sim's does. Bands would hide a read there.
+bool checks_addresses(const Device& device);
+
+/// Device memory with a band of poison before it and after it, unless the device checks addresses.
 class GuardedBuffer {
 public:
     /// The bands hold the poison of an Array with this type and mark. Sizes are in bytes.

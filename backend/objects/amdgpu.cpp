@@ -40,9 +40,7 @@ Slot read_slot(const Metadata& argument, bool v2, std::uint64_t previous_end) {
     Parameter& parameter = slot.parameter;
     parameter.offset = v2 ? round_up(previous_end, std::max(argument.number("Align"), 1U)) : argument.number(".offset");
 
-    std::string_view type_name = argument[".type_name"].text;
-    if (parameter.kind != Parameter::Kind::scalar && type_name.ends_with('*')) type_name.remove_suffix(1);
-    parameter.type = scalar_type_named(type_name);
+    if (parameter.kind != Parameter::Kind::opaque) parameter.set_type(printable(argument[".type_name"].text));
     parameter.size = argument.number(".size");
     if (parameter.kind == Parameter::Kind::buffer) parameter.is_const = constness_of(argument, v2);
     return slot;

@@ -34,19 +34,19 @@ constexpr Type types[] = {
 struct Declaration {
     const Type* type = nullptr;
     std::uint64_t size = 1, alignment = 1;
+    int lanes = 1;
     bool is_pointer = false;
     std::string_view pointee_space;
 };
 
 Declaration read_declaration(PtxTokens& tokens) {
     Declaration declaration;
-    std::uint64_t lanes = 1;
     while (tokens.peek().starts_with('.')) {
         const auto word = tokens.take();
         if (const auto* type = std::ranges::find(types, word, &Type::name); type != std::end(types)) {
             declaration.type = type;
         } else if (word == ".v2" || word == ".v4" || word == ".v8") {
-            lanes = word.back() - '0';
+            declaration.lanes = word.back() - '0';
         } else if (word == ".align") {
             const std::uint64_t alignment = tokens.take_number();
             if (!declaration.is_pointer) declaration.alignment = alignment;
@@ -57,7 +57,7 @@ Declaration read_declaration(PtxTokens& tokens) {
         }
     }
     if (declaration.type == nullptr) tokens.unexpected("a type");
-    declaration.size = declaration.type->size * lanes;
+    declaration.size = declaration.type->size * declaration.lanes;
     declaration.alignment = std::max(declaration.alignment, declaration.size);
     return declaration;
 }
@@ -70,6 +70,20 @@ std::uint64_t read_bounds(PtxTokens& tokens, std::uint64_t size) {
         tokens.expect("]");
     }
     return size;
+}
+
+// Compilers make an array of bytes of a struct, and most do so of a vector. `.b32` and its kin declare only a size.
+void set_type(Parameter& parameter, const Declaration& declaration, bool is_array) {
+    const Type& type = *declaration.type;
+    if (is_array) {
+        parameter.other_type = concat(type.name, '[', parameter.size.value_or(0) / type.size, ']');
+    } else if (type.scalar) {
+        parameter.type = type.scalar;
+        parameter.lanes = declaration.lanes;
+        parameter.any_sign = type.name[1] != 'f';
+    } else if (declaration.lanes > 1 || type.name != concat(".b", 8 * type.size)) {
+        parameter.other_type = concat(declaration.lanes > 1 ? concat(".v", declaration.lanes, ' ') : "", type.name);
+    }
 }
 
 GroupSize read_group_size(PtxTokens& tokens) {
@@ -202,7 +216,7 @@ private:
             Parameter& parameter = signature.parameters[index];
             if (parameter.size != 8) continue;  // A struct that holds a pointer.
             parameter.kind = Parameter::Kind::buffer;
-            parameter.type.reset();
+            parameter.set_type("void");
             parameter.any_sign = false;
         }
         std::ranges::sort(entry.undeclared_pointers);
@@ -214,6 +228,7 @@ private:
         tokens_.expect(".param");
         const Declaration declaration = read_declaration(tokens_);
         const auto name = tokens_.take_name();
+        const bool is_array = tokens_.peek() == "[";
         const std::uint64_t size = read_bounds(tokens_, declaration.size);
         const std::size_t index = entry.signature.parameters.size();
         Parameter& parameter = entry.signature.parameters.emplace_back();
@@ -236,8 +251,7 @@ private:
             }
             trace.add_pointer(name);
         } else {
-            if (size == declaration.type->size) parameter.type = declaration.type->scalar;
-            parameter.any_sign = parameter.type && declaration.type->name[1] != 'f';
+            set_type(parameter, declaration, is_array);
             if (size >= 8) trace.add_value(name, index);
         }
     }

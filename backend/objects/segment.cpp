@@ -16,7 +16,8 @@ std::uint64_t largest_alignment(const Slot& slot) { return slot.size() == 0 ? 16
 std::optional<std::uint64_t> size_from_type(const Parameter& parameter) {
     if (parameter.kind == Parameter::Kind::buffer) return 8;
     if (parameter.kind == Parameter::Kind::local) return 4;
-    if (parameter.kind == Parameter::Kind::scalar && parameter.type) return size_of(*parameter.type);
+    if (parameter.kind == Parameter::Kind::scalar && parameter.type && parameter.lanes == 1)
+        return size_of(*parameter.type);
     return std::nullopt;
 }
 

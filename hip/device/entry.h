@@ -8,15 +8,18 @@
 
 namespace lockstep {
 
-// A parameter's code is its use, plus its backend::ScalarType counted from 1 where it has one.
-enum Use { by_value = 16, written = 32, only_read = 48, in_local_memory = 64 };
+// A parameter's code is the sum of its use, its type, and for a vector `per_lane` times its lanes.
+enum Use { by_value = 0, written = 16, only_read = 32, in_local_memory = 48, per_lane = 32 };
+// These follow backend::ScalarType, which is counted from 1.
+enum { no_type = 12, other_type = 13 };
 
 template <int Value>
 struct Constant {
     enum { value = Value };
 };
 
-template <class T> struct TypeCode : Constant<0> {};
+template <class T> struct TypeCode : Constant<other_type> {};
+template <> struct TypeCode<void> : Constant<no_type> {};
 template <> struct TypeCode<char> : Constant<1> {};
 template <> struct TypeCode<signed char> : Constant<1> {};
 template <> struct TypeCode<unsigned char> : Constant<2> {};
@@ -29,15 +32,21 @@ template <> struct TypeCode<unsigned long> : Constant<8> {};
 template <> struct TypeCode<float> : Constant<10> {};
 template <> struct TypeCode<double> : Constant<11> {};
 
-template <class T> struct ElementCode : TypeCode<T> {};
-template <class T> struct ElementCode<volatile T> : ElementCode<T> {};
+template <class T, int Lanes> struct VectorCode : Constant<TypeCode<T>::value + per_lane * Lanes> {};
 #ifdef __AMDGCN__  // The portable dialect's vectors.
-template <class T> struct ElementCode<T __attribute__((ext_vector_type(4)))> : TypeCode<T> {};
+template <class T> struct TypeCode<T __attribute__((ext_vector_type(4)))> : VectorCode<T, 4> {};
 #else
-template <> struct ElementCode<ushort4> : TypeCode<unsigned short> {};
-template <> struct ElementCode<float4> : TypeCode<float> {};
-template <> struct ElementCode<double4> : TypeCode<double> {};
+template <> struct TypeCode<ushort4> : VectorCode<unsigned short, 4> {};
+template <> struct TypeCode<float4> : VectorCode<float, 4> {};
+template <> struct TypeCode<double4> : VectorCode<double, 4> {};
 #endif
+
+// A pointer to rows of scalars is one to those scalars.
+template <class T> struct PlainCode : TypeCode<T> {};
+template <class T, unsigned long N>
+struct PlainCode<T[N]> : Constant<(TypeCode<T>::value < no_type ? (int)TypeCode<T>::value : (int)other_type)> {};
+template <class T> struct ElementCode : PlainCode<T> {};
+template <class T> struct ElementCode<volatile T> : PlainCode<T> {};
 
 template <class T> struct Code : Constant<by_value + TypeCode<T>::value> {};
 template <class T> struct Code<T*> : Constant<written + ElementCode<T>::value> {};

@@ -28,7 +28,7 @@ struct LocalOffset {
     unsigned bytes;
     template <class T> __device__ operator T*() const { return (T*)(lockstep_local_memory + bytes); }
 };
-template <> struct Code<LocalOffset> : Constant<in_local_memory> {};
+template <> struct Code<LocalOffset> : Constant<in_local_memory + (int)no_type> {};
 
 template <class T> struct IsPointer : Constant<0> {};
 template <class T> struct IsPointer<T*> : Constant<1> {};
@@ -77,7 +77,7 @@ struct alignas(4 * sizeof(T)) Vector<T, 4> {
     constexpr Vector(T a, T b, T c, T d) : x(a), y(b), z(c), w(d) {}
     LOCKSTEP_NO_LITERAL
 };
-template <class T, int Lanes> struct ElementCode<Vector<T, Lanes>> : TypeCode<T> {};
+template <class T, int Lanes> struct TypeCode<Vector<T, Lanes>> : VectorCode<T, Lanes> {};
 
 template <class T> struct Exactly { typedef T Type; };
 template <class T> Vector<T, 2> spread(T s, Vector<T, 2>) { return {s, s}; }

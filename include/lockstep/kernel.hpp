@@ -37,7 +37,7 @@ struct Inspection {
     struct Parameter {
         std::string name{};  ///< Empty where the code does not say, like `type` and `is_const`.
         std::string kind{};  ///< "scalar", "buffer", "local", or "opaque" for an image, sampler, pipe or queue.
-        std::string type{};  ///< Of a scalar or of a pointer's elements, as OpenCL C names it.
+        std::string type{};  ///< Of a scalar or of a pointer's elements, such as "float4" or a struct's name.
         std::optional<bool> is_const{};
         std::size_t offset = 0, size = 0;  ///< Bytes of the argument segment.
     };
@@ -65,7 +65,7 @@ struct BufferArgument {
     Buffer buffer{};               ///< A slice must start at a multiple of 4096 bytes.
     Access access = Access::read;  ///< Where the kernel says so: `read` for a const pointer, `write` for any other.
     std::size_t extent = 0;        ///< The bytes that the kernel will touch, if you want that checked.
-    std::string type{};            ///< Of its elements, as OpenCL C names it, if you want that checked.
+    std::string type{};            ///< Of its elements, as OpenCL C names it. Empty for an untyped buffer.
 };
 
 inline BufferArgument reads(const Buffer& buffer, std::size_t extent = 0) { return {buffer, Access::read, extent}; }

@@ -12,7 +12,7 @@
 //   float4, double4, uchar4, ushort4, uint4    for loads and stores only, through .x .y .z .w
 //
 // Write every multiply-add as multiply_add() of common/types.h: compilers differ in what they fuse, and backends must give the same bits.
-// Parameters take plain type names or macros, since drivers report a typedef by its name alone.
+// Parameters take plain type names or macros, since a typedef costs OpenCL a second build (ocl/typedefs.hpp).
 //
 // Mesa needs three things more, which scripts/static-counts checks:
 //   - Assign a struct member by member. Release 25.0 loses a copy into a part of another struct.

@@ -9,7 +9,7 @@ import torch
 import torch.version
 from torch import Tensor
 
-from . import _convolution, _core, _handles, _matmul
+from . import _convolution, _core, _handles, _matmul, _tracing
 from ._call import Call
 from ._convolution import Geometry, W, X, Y
 from ._layout import NAMES, Dims, Layout, View, type_named
@@ -29,6 +29,8 @@ def _layout_and_span(dtype: torch.dtype, shape: torch.Size, strides: Dims) -> tu
 
 class _TensorCall(Call[Tensor]):
     def __init__(self, place: torch.device, device: str | None) -> None:
+        if _tracing.is_active():
+            raise NotImplementedError("a tracer cannot see Lockstep's gradients: trace the forward pass too")
         self._is_on_host = place.type == "cpu"
         if self._is_on_host:
             super().__init__(_handles.on_device(device))
@@ -44,7 +46,12 @@ class _TensorCall(Call[Tensor]):
             raise ValueError(f"the tensors are on both {self._place} and {tensor.device}")
         if tensor.layout != torch.strided:
             raise NotImplementedError(f"Lockstep cannot use tensors of the layout {tensor.layout}")
+        if _tracing.is_stand_in(tensor):
+            raise NotImplementedError(f"Lockstep cannot use a {type(tensor).__name__}, which has no memory of its own")
         tensor = tensor.resolve_conj().resolve_neg()
+        # Weights that are mapped from a file may start anywhere, and a gradient that is known to be 0 has no memory.
+        if tensor.data_ptr() % tensor.element_size() or tensor._is_zerotensor():
+            tensor = tensor.clone()
         layout, span = _layout_and_span(tensor.dtype, tensor.shape, tensor.stride())
         if self._is_on_host or span == 0:
             return self.on_host(tensor, tensor.data_ptr(), layout, written=written)
@@ -65,7 +72,7 @@ class _Linear(torch.autograd.Function):
         ctx.save_for_backward(x if w.requires_grad else None, w if x.requires_grad else None)
         with _TensorCall(x.device, device) as call:
             addend = None if bias is None else call.view_of(bias)
-            return _matmul.matmul(call, call.view_of(x), call.view_of(w.t()), addend)
+            return _matmul.matmul(call, call.view_of(x), call.view_of(w.t()), addend, ("input", "weight.T"))
 
     @staticmethod
     def backward(ctx: Any, *gradients: Tensor) -> tuple[Tensor | None, ...]:

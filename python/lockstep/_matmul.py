@@ -13,9 +13,12 @@ from ._core import Transpose
 from ._layout import Dims, Layout, View, check_bias, common_type, product_type
 
 
-def matmul(call: Call[Result], a: View, b: View, bias: View | None = None) -> Result:
-    """`bias` has a value for each column of the product."""
-    type_ = common_type({"a": a.layout, "b": b.layout})
+def matmul(
+    call: Call[Result], a: View, b: View, bias: View | None = None, names: tuple[str, str] = ("a", "b")
+) -> Result:
+    """`bias` has a value for each column of the product. `names` are the caller's for a and b."""
+    a_name, b_name = names
+    type_ = common_type({a_name: a.layout, b_name: b.layout})
     a_shape, b_shape = a.layout.shape, b.layout.shape
     if not a_shape or not b_shape:
         raise ValueError("matmul takes arrays with at least one axis, not scalars")
@@ -25,7 +28,9 @@ def matmul(call: Call[Result], a: View, b: View, bias: View | None = None) -> Re
         b = b.reshaped((*b_shape, 1), (*b.layout.strides, 0))
     (m, k), (depth, n) = a.layout.shape[-2:], b.layout.shape[-2:]
     if k != depth:
-        raise ValueError(f"cannot multiply {a_shape} by {b_shape}: a has {k} columns and b has {depth} rows")
+        raise ValueError(
+            f"cannot multiply {a_shape} by {b_shape}: {a_name} has {k} columns and {b_name} has {depth} rows"
+        )
     check_bias(None if bias is None else bias.layout, type_, n)
     batch = np.broadcast_shapes(a_shape[:-2], b_shape[:-2])
     rows, columns = a_shape[-2:-1], b_shape[-1:] if len(b_shape) > 1 else ()

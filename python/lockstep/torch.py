@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from . import _autograd, _handles
+from . import _autograd, _handles, _tracing
 from ._convolution import Geometry
 
 __all__ = ["convert"]
@@ -38,6 +38,9 @@ class _Layer(nn.Module):
 
     def _get_name(self) -> str:
         return "Lockstep" + type(self).__name__.lstrip("_")
+
+    def _is_traced(self, x: Tensor) -> bool:
+        return _tracing.needs_pytorch(x, self._parameters.values())
 
     def _operands(self: Any, x: Tensor) -> tuple[Tensor, Tensor, Tensor | None]:
         if x.is_cuda and not torch.is_autocast_enabled():
@@ -82,16 +85,22 @@ class _Convolution(_Layer):
 
 class _Linear(_Layer, nn.Linear):
     def forward(self, input: Tensor) -> Tensor:
+        if self._is_traced(input):
+            return super().forward(input)
         return _autograd.linear(*self._operands(input), self._lockstep_device)
 
 
 class _Plain(_Convolution):
     def forward(self, input: Tensor) -> Tensor:
+        if self._is_traced(input):
+            return cast(Tensor, super().forward(input))
         return self._convolve(input)
 
 
 class _Transposed(_Convolution):
     def forward(self, input: Tensor, output_size: list[int] | None = None) -> Tensor:
+        if self._is_traced(input):
+            return cast(Tensor, super().forward(input, output_size))
         return self._convolve(input, output_size)
 
 

@@ -69,7 +69,7 @@ TEST_CASE("an output that starts in a later batch of a padded input is refused")
     gemm.batch = 3;
     gemm.stride_a = gemm.stride_c = 2048;
     CHECK(failure_of(ErrorKind::invalid, [&] { handle.gemm(gemm, memory, b, memory.slice(2048 * sizeof(float))); }) ==
-          "operand 2 is written, and overlaps operand 0");
+          "C is written, and overlaps A");
 }
 
 }  // namespace

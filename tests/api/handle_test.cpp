@@ -3,6 +3,7 @@
 #include <atomic>
 #include <thread>
 
+#include "backend/text.hpp"
 #include "lockstep/lockstep.hpp"
 #include "tests/failure.hpp"
 
@@ -77,9 +78,40 @@ TEST_CASE("operands that are not read need no memory") {
     handle.gemm({.m = 2, .n = 1, .k = 9, .alpha = 0, .beta = 3}, {}, {}, c);
     handle.gemm({.m = 0, .n = 5, .k = 9}, {}, {}, {});
     CHECK(download(handle, c) == Floats{6, 12});
-    CHECK(failure_of(ErrorKind::abi_mismatch, [&] {
-              handle.gemm({.m = 2, .n = 1, .k = 1}, {}, {}, c, plain);
-          }).ends_with("(a): expected a buffer of at least 8 bytes, given 0 bytes"));
+    CHECK(failure_of(ErrorKind::abi_mismatch, [&] { handle.gemm({.m = 2, .n = 1, .k = 1}, {}, {}, c, plain); }) ==
+          "A: expected a buffer of at least 8 bytes, given 0 bytes");
+}
+
+TEST_CASE("a refusal names the caller's operand, whichever argument of whichever kernel that is") {
+    Handle handle;
+    const Convolution forward{.in_channels = 3, .out_channels = 4, .image = {6, 6}, .filter = {3, 3}, .bias = true};
+    Convolution data = forward, weights = forward;
+    data.direction = Direction::backward_data;
+    weights.direction = Direction::backward_weights;
+    data.bias = weights.bias = false;
+    const Gemm separate{.m = 5, .n = 6, .k = 7, .beta = 1, .bias = Bias::per_row, .separate_output = true};
+    const Tensor line{DataType::f32, {8}};
+    const std::pair<Problem, std::vector<std::string>> rows[] = {
+        {forward, {"x", "w", "y", "bias"}},       {data, {"dx", "w", "dy"}}, {weights, {"x", "dw", "dy"}},
+        {separate, {"A", "B", "C", "D", "bias"}}, {Fill{line}, {"tensor"}},  {Copy{line, line}, {"from", "to"}}};
+    for (const auto& row : rows) {
+        std::vector<Buffer> whole;
+        for (const Tensor& tensor : operands_of(row.first)) whole.push_back(handle.allocate(bytes_of(tensor)));
+        for (std::size_t i = 0; i < whole.size(); ++i) {
+            std::vector<Buffer> operands = whole;
+            const std::size_t bytes = whole[i].size();
+            operands[i] = whole[i].slice(0, bytes - 4);
+            CHECK(failure_of(ErrorKind::abi_mismatch, [&] { handle.run(row.first, operands); }) ==
+                  concat(row.second[i], ": expected a buffer of at least ", bytes, " bytes, given ", bytes - 4,
+                         " bytes"));
+        }
+    }
+
+    CHECK(failure_of(ErrorKind::invalid, [&] { handle.convolve(forward, {}, {}, {}); }) ==
+          "a problem with a bias or a separate output goes through Handle::run: call run(problem, {x, w, y, bias})");
+    CHECK(failure_of(ErrorKind::invalid, [&] {
+              handle.gemm({.m = 1, .n = 1, .k = 1, .separate_output = true}, {}, {}, {});
+          }).ends_with("call run(problem, {A, B, C, D})"));
 }
 
 TEST_CASE("an output may interleave with its inputs, and may not overlap them") {
@@ -90,7 +122,7 @@ TEST_CASE("an output may interleave with its inputs, and may not overlap them") 
     handle.gemm(update, ten, matrix, matrix.slice(4), plain);
     CHECK(download(handle, matrix) == Floats{2, 20, 5, 3, 30, 7});
 
-    const std::string overlap = "operand 2 is written, and overlaps operand 1";
+    const std::string overlap = "C is written, and overlaps B";
     CHECK(failure_of(ErrorKind::invalid, [&] { handle.gemm(update, ten, matrix, matrix, plain); }) == overlap);
     const Gemm packed{.m = 1, .n = 3, .k = 1};
     CHECK(failure_of(ErrorKind::invalid, [&] { handle.gemm(packed, ten, matrix.slice(8), matrix, plain); }) == overlap);

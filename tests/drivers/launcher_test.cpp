@@ -93,6 +93,24 @@ TEST_CASE_FIXTURE(Sandbox, "Lockstep reports a kernel that never ends as a fault
     }
 }
 
+TEST_CASE_FIXTURE(Sandbox, "no guard band hides a read outside a buffer from the simulator") {
+    write("k.cl", "kernel void stray(global float* x, int at) { x[0] = x[at]; }");
+    for (const std::string& device : backends()) {
+        const std::string launch =
+            "LOCKSTEP_GUARD=1 lockstep-sim lockstep launch k.cl stray --groups 1 --threads 1 --device " + device +
+            " --arg out:f32:3:x.npy i32:";
+        for (const int at : {3, -1}) {
+            const Output output = run(launch + std::to_string(at));
+            INFO(output.out, output.err);
+            CHECK(output.exit_code == 1);
+            CHECK(has(output.err, "out of bounds in kernel stray"));
+            CHECK(has(output.err, "at offset " + std::to_string(4 * at) + " of an allocation of 12 bytes"));
+            CHECK(run("test -e x.npy").exit_code == 1);
+        }
+        CHECK(run(launch + "2 && rm x.npy").exit_code == 0);
+    }
+}
+
 TEST_CASE_FIXTURE(Sandbox, "a fault that ends the queue of a check leaves the call its right result") {
     const auto within = [&](const std::string& limit) {
         return run("LOCKSTEP_PROVE=1 LOCKSTEP_CACHE_DIR=cache" + limit + " lockstep-sim --instruction-limit " + limit +

@@ -108,6 +108,20 @@ TEST_CASE("the tour builds on each platform, and declares what it does in OpenCL
     }
 }
 
+TEST_CASE("each platform's compiler resolves typedefs as OpenCL's do") {
+    const std::string source = R"(
+        typedef float real; typedef real row[2]; typedef int2 twin; typedef struct { int a; } One; enum Mode { only };
+        kernel void k(real a, twin b, One c, enum Mode d, global const row* e, global volatile twin* f, global One* g,
+                      global void* h) {})";
+    for (const std::string& target : hiprtc_targets()) {
+        std::vector<std::string> types;
+        const hip::Binary binary = hip::compile(program_of(source), target);
+        for (const backend::Parameter& parameter : binary.kernels.at(0).parameters)
+            types.push_back(parameter.type_name());
+        CHECK_MESSAGE(join(types, ",") == "float,int2,One,enum Mode,float,int2,One,", target);
+    }
+}
+
 TEST_CASE("what C++ would take in another sense is a build error") {
     const std::pair<const char*, const char*> rows[] = {
         {"float4 v = (float4)(1.0f, 2.0f, 3.0f, 4.0f);", "write a vector as {a, b, c, d}"},

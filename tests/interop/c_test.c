@@ -115,7 +115,8 @@ static void test_convolution(lockstep_handle* handle) {
     EXPECT(y[0] == 21 && y[1] == 43 && y[2] == 5);
 
     problem.direction = LOCKSTEP_BACKWARD_DATA;
-    FAILS(lockstep_convolve(handle, &problem, operands, 3, &options), LOCKSTEP_ABI_MISMATCH, "a read-only buffer");
+    FAILS(lockstep_convolve(handle, &problem, operands, 3, &options), LOCKSTEP_ABI_MISMATCH,
+          "dx: expected a writable buffer");
     problem.axes = 4;
     FAILS(lockstep_convolve(handle, &problem, operands, 3, NULL), LOCKSTEP_INVALID, "axes cannot be 4");
     for (int i = 0; i < 3; ++i) lockstep_buffer_destroy(operands[i].buffer);
@@ -143,7 +144,7 @@ static void test_errors(lockstep_handle* handle) {
     EXPECT(none == NULL && buffer == NULL);
     FAILS(lockstep_gemm(handle, NULL, nothing, 3, NULL), LOCKSTEP_INVALID, "the problem is null");
     FAILS(lockstep_gemm(handle, &problem, NULL, 3, NULL), LOCKSTEP_INVALID, "operands is null");
-    FAILS(lockstep_gemm(handle, &problem, nothing, 2, NULL), LOCKSTEP_INVALID, "has 3 operands");
+    FAILS(lockstep_gemm(handle, &problem, nothing, 2, NULL), LOCKSTEP_INVALID, "operands {A, B, C}, given a list of 2");
     FAILS(lockstep_gemm(handle, &problem, nothing, 3, NULL), LOCKSTEP_ABI_MISMATCH, "at least 16 bytes");
     problem.type = 99;
     FAILS(lockstep_gemm_prepare(handle, &problem, NULL), LOCKSTEP_INVALID, "type cannot be 99");

@@ -81,7 +81,7 @@ TEST_CASE_FIXTURE(Client, "foreign memory is checked") {
     };
     CHECK(refusal(ErrorKind::invalid, a.data(), bytes) == "the address is not in the memory of hip:0");
     CHECK(refusal(ErrorKind::invalid, memory + 9, bytes) == "cannot wrap 16 bytes: the allocation ends after 12");
-    CHECK(refusal(ErrorKind::invalid, memory + 3, bytes) == "operand 2 is written, and overlaps operand 0");
+    CHECK(refusal(ErrorKind::invalid, memory + 3, bytes) == "C is written, and overlaps A");
     CHECK(refusal(ErrorKind::abi_mismatch, memory + 4, bytes - 4).ends_with("given 12 bytes"));
     CHECK(failure_of(ErrorKind::abi_mismatch, [&] {
               const Buffer short_of_c = hip::wrap(handle, memory, bytes - 4);

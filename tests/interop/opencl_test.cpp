@@ -132,11 +132,11 @@ TEST_CASE_FIXTURE(Factors, "foreign memory is checked as strictly as the handle'
     CHECK(refusal(ErrorKind::abi_mismatch, c_memory.create_subbuffer(0, 0, bytes - 4)).ends_with("36860 bytes"));
     CHECK(refusal(ErrorKind::abi_mismatch, c_memory.create_subbuffer(CL_MEM_READ_ONLY, 0, bytes))
               .ends_with("only buffer"));
-    CHECK(refusal(ErrorKind::invalid, b_memory) == "operand 2 is written, and overlaps operand 1");
+    CHECK(refusal(ErrorKind::invalid, b_memory) == "C is written, and overlaps B");
 
     compute::buffer whole = buffer_of(integers(2 * count, 3));
     b_memory = whole.create_subbuffer(0, bytes, bytes);
-    CHECK(refusal(ErrorKind::invalid, whole.create_subbuffer(0, 1024, bytes)).ends_with("overlaps operand 1"));
+    CHECK(refusal(ErrorKind::invalid, whole.create_subbuffer(0, 1024, bytes)).ends_with("overlaps B"));
     multiply(handle, opencl::wrap(handle, whole.get()));
     std::vector<float> result = contents(whole);
     const std::vector<float> right = product(n, a.data(), &result[count]);
@@ -176,8 +176,9 @@ TEST_CASE_FIXTURE(Factors, "host memory is used where it lies, at any element") 
             event_of(handle).wait();
             CHECK(all == after);
             const Buffer overlapping = opencl::wrap_host(handle, &all[start + count - 1], bytes);
-            CHECK(
-                failure_of(ErrorKind::invalid, [&] { handle.gemm(square, x, y, overlapping); }).ends_with("operand 0"));
+            CHECK(failure_of(ErrorKind::invalid, [&] {
+                      handle.gemm(square, x, y, overlapping);
+                  }).ends_with("overlaps A"));
             CHECK(failure_of(ErrorKind::abi_mismatch, [&] { handle.gemm(square, y, y, x); }).ends_with("only buffer"));
         }
     }
@@ -211,7 +212,7 @@ TEST_CASE_FIXTURE(Factors, "Boost.Compute's vectors go in, and a handle's own bu
     queue.enqueue_read_buffer(compute::buffer(memory), offset, bytes, zeros.data());
     CHECK(zeros == expected);
     const Buffer again = opencl::wrap(handle, memory);
-    CHECK(failure_of(ErrorKind::invalid, [&] { handle.gemm(square, own, own, again); }).ends_with("operand 0"));
+    CHECK(failure_of(ErrorKind::invalid, [&] { handle.gemm(square, own, own, again); }).ends_with("overlaps A"));
 }
 
 TEST_CASE_FIXTURE(Factors, "the queue may be of any device of its context") {

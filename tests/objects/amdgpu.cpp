@@ -22,7 +22,8 @@ void check_compiled(const char* name, const char* version, const char* target) {
     CHECK(image.entries.size() == 4);
     CHECK(summary_of(image, "kinds") ==
           "kinds(scalar4 int n @0, scalar4 float alpha @4, buffer const float x @8, buffer mutable float y @16, "
-          "local float scratch @24, buffer const int table @32, scalar16 v @48, scalar16 pair @64, scalar1 char c @80) "
+          "local float scratch @24, buffer const int table @32, scalar16 float4 v @48, scalar16 Pair pair @64, "
+          "scalar1 char c @80) "
           "local=400 threads<=128 threads=64x2x1");
     CHECK(summary_of(image, "nothing") == "nothing() local=0 threads<=256");
     CHECK(summary_of(image, "hidden") == "hidden(buffer mutable long out @0, scalar4 int i @8) local=0 threads<=256");

@@ -148,6 +148,73 @@ std::string but_the_device() {
 
 TEST_CASE("mismatches with a kernel in OpenCL C") { check_table(code_of("reverse.cl")); }
 
+TEST_CASE("a typedef takes exactly what it stands for") {
+    Handle handle;
+    Code code = code_of("types.cl");
+    code.defines = {{"WIDE", "1"}};
+    const Kernel kernel = handle.load(code, "sum");
+    const Buffer y = upload(handle, {-1}), x = upload(handle, ramp(4)), zero = upload(handle, {0});
+    const auto of = [](const char* type, const Buffer& buffer) {
+        return BufferArgument{buffer, Access::read, 0, type};
+    };
+    Arguments good{writes(y)};
+    good.insert(good.end(), 6, of("float", x));
+    good.insert(good.end(),
+                {of("char", zero), of("half", zero), of("double", x), 3.0F, std::uint64_t{5}, std::int64_t{1}, 2U});
+
+    const auto refusal = [&](std::size_t index, const KernelArgument& argument) {
+        Arguments arguments = good;
+        arguments[index] = argument;
+        const std::string error = error_of([&] { handle.launch(kernel, {}, arguments); });
+        const std::string start = concat("abi_mismatch: kernel 'sum', argument ", index, ": expected ");
+        return error.starts_with(start) ? error.substr(start.size()) : error;
+    };
+    for (std::size_t index = 1; index <= 6; ++index) {
+        for (const char* type : {"double", "int", "uchar"}) {
+            CHECK(refusal(index, of(type, x)) == concat("a buffer of float, given a buffer of ", type));
+        }
+    }
+    CHECK(refusal(7, of("float", x)) == "a buffer of char, given a buffer of float");
+    CHECK(refusal(7, of("uchar", x)) == "a buffer of char, given a buffer of uchar");
+    CHECK(refusal(8, of("ushort", x)) == "a buffer of half, given a buffer of ushort");
+    for (const std::size_t index : {3, 4}) {
+        CHECK(refusal(index, writes(x)) == "a buffer to read (it is declared const), given a buffer to write");
+    }
+    CHECK(refusal(10, 3) == "float, given int");
+    CHECK(refusal(11, 5.0) == "ulong, given double");
+    CHECK(refusal(12, 1) == "8 bytes, given 4 bytes");
+    CHECK(refusal(13, 2) == "uint, given int");
+    CHECK(download(handle, y) == Floats{-1});
+
+    handle.launch(kernel, {}, good);
+    CHECK(download(handle, y) == Floats{3 * 14 * 2 + 5});
+}
+
+TEST_CASE("vectors, structs and enums are refused by name") {
+    Handle handle;
+    const Buffer y = upload(handle, {-1}), x = upload(handle, ramp(2));
+    const auto outcome = [&](const char* entry, const KernelArgument& argument) {
+        return error_of([&] { handle.launch(handle.load(code_of("types.cl"), entry), {}, {writes(y), argument}); });
+    };
+    const std::pair<const char*, const char*> by_value[] = {
+        {"vector_by_value", "float2"},        {"named_vector_by_value", "float2"}, {"struct_by_value", "Pair"},
+        {"tagged_by_value", "struct Tagged"}, {"enum_by_value", "enum Mode"},      {"named_enum_by_value", "Sign"}};
+    for (const auto& row : by_value) {
+        CHECK(outcome(row.first, 2.0) ==
+              concat("abi_mismatch: kernel '", row.first, "', argument 1: expected ", row.second,
+                     ", given double: a launch cannot pass a vector, a struct, an enum or an unresolved typedef"));
+    }
+    CHECK(download(handle, y) == Floats{-1});
+    for (const char* entry : {"to_structs", "named_to_structs"}) {
+        CHECK(outcome(entry, BufferArgument{x, Access::write, 0, "uchar"}) ==
+              concat("abi_mismatch: kernel '", entry,
+                     "', argument 1: expected a buffer of Pair, given a buffer of uchar: ",
+                     "a struct, an enum or an unresolved typedef takes only an untyped buffer"));
+        CHECK(outcome(entry, writes(x)) == "no error");
+        CHECK(download(handle, y) == Floats{2});
+    }
+}
+
 TEST_CASE("hand-written PTX runs under the same table on NVIDIA, and is the wrong target elsewhere") {
     if (!is_nvidia()) {
         CHECK(refusal_of(code_of("reverse.ptx"), "reverse") ==

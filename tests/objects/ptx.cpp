@@ -56,15 +56,15 @@ TEST_CASE("PTX from clang" * needs({"clang.ptx"})) {
     CHECK(summary_of(image, "nothing") == "nothing() local=0 threads<=1024");
     CHECK(summary_of(image, "kinds")
               .starts_with("kinds(scalar4 uint? @0, scalar4 float @4, buffer @8, buffer @16, local @24, buffer const "
-                           "@32, scalar16 @48, "
-                           "scalar16 @64, scalar1 uchar? @80) local=400"));
+                           "@32, scalar16 .b8[16] @48, "
+                           "scalar16 .b8[16] @64, scalar1 uchar? @80) local=400"));
 }
 
 TEST_CASE("PTX from nvcc is read, and refused for its pointers" * needs({"nvcc.ptx"})) {
     const std::string file = fixture("nvcc.ptx");
     const Image image = read_images("k", file).at(0);
     CHECK(summary_of(image, "scale") ==
-          "scale(scalar4 uint? @0, scalar4 float @4, buffer @8, scalar8 ulong? @16, buffer @24, scalar16 @32) "
+          "scale(scalar4 uint? @0, scalar4 float @4, buffer @8, scalar8 ulong? @16, buffer @24, scalar16 .b8[16] @32) "
           "local=592 threads<=128");
     CHECK(summary_of(image, "spill") == "spill(buffer @0) local=128 threads<=1024");
     CHECK_FALSE(image.find("scale")->has_unsized_shared);
@@ -107,7 +107,8 @@ $L__BB0_1:
     CHECK(image.target == "sm_86");
     CHECK(image.bytes.size() == file.size() - 2);
     CHECK(image.entries.size() == 2);
-    CHECK(summary_of(image, "k") == "k(buffer @0, opaque @8, scalar6 @16) local=272 threads<=128 threads=16x8x1");
+    CHECK(summary_of(image, "k") ==
+          "k(buffer @0, opaque @8, scalar6 .b8[6] @16) local=272 threads<=128 threads=16x8x1");
     CHECK(image.find("k")->opencl_feature == "%envreg3");
     CHECK(summary_of(image, "bare") == "bare() local=0 threads<=1024");
     CHECK(image.find("bare")->opencl_feature.empty());

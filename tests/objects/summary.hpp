@@ -18,7 +18,7 @@ inline std::string summary_of(const backend::objects::Image& image, std::string_
         std::string& text = parameters.emplace_back(kinds[static_cast<int>(parameter.kind)]);
         if (parameter.kind == backend::Parameter::Kind::scalar) text += concat(parameter.size.value());
         if (parameter.is_const) text += *parameter.is_const ? " const" : " mutable";
-        if (parameter.type) text += concat(' ', name_of(*parameter.type), parameter.any_sign ? "?" : "");
+        if (!parameter.type_name().empty()) text += concat(' ', parameter.type_name(), parameter.any_sign ? "?" : "");
         text += concat(parameter.name.empty() ? "" : " ", parameter.name, " @", parameter.offset.value());
     }
     std::string text = concat(signature.name, '(', join(parameters, ", "), ") local=", signature.static_local_memory,

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import shutil
 import subprocess
 import sys
 import threading
@@ -229,6 +230,42 @@ def test_a_forked_child_is_refused():
         finally:
             os._exit(0 if "spawn" in str(sys.exc_info()[1]) else 1)
     assert os.waitpid(child, 0)[1] == 0
+
+
+DAEMONS = """
+import os, sys, threading, time
+import numpy as np
+import lockstep
+
+def work(size, started):
+    a = np.ones((size, size), np.float32)
+    if sys.argv[1] == "warm":
+        lockstep.matmul(a, a)
+    started.set()
+    while True:
+        lockstep.matmul(a, a)
+
+for size in 8, 600:
+    threading.Thread(target=work, args=(size, started := threading.Event()), daemon=True).start()
+    started.wait()
+time.sleep(float(sys.argv[2]))
+"""
+
+
+@pytest.mark.parametrize(("state", "seconds"), [("cold", 0), ("cold", 0.3), ("warm", 0), ("warm", 0.05)])
+def test_python_exits_well_while_daemon_threads_are_in_calls(state, seconds):
+    ended = subprocess.run([sys.executable, "-c", DAEMONS, state, str(seconds)], capture_output=True, timeout=600)
+    assert (ended.returncode, ended.stderr) == (0, b"")
+
+
+def test_the_interpreters_own_cxx_library_is_loaded(tmp_path):
+    """Conda's Python finds its newer libstdc++ by an RPATH. Here a library with one stands in for that Python."""
+    name = "libstdc++.so.6"
+    shutil.copy(subprocess.check_output(["c++", f"-print-file-name={name}"], text=True).strip(), tmp_path / name)
+    options = f"-Wl,--no-as-needed,--disable-new-dtags,-rpath,{tmp_path}"
+    subprocess.run(["cc", "-shared", options, lockstep._core.__file__, "-o", tmp_path / "host.so"], check=True)
+    script = f"import ctypes; ctypes.CDLL('{tmp_path}/host.so'); print(open('/proc/self/maps').read())"
+    assert str(tmp_path / name) in subprocess.check_output([sys.executable, "-c", script], text=True)
 
 
 def test_the_command():

@@ -6,10 +6,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+import functorch
 import pytest
 import timm
 import torch
 from torch import nn
+from torch._subclasses import FakeTensorMode
+from torch.fx.experimental.proxy_tensor import make_fx
+from torch.nn.utils.stateless import functional_call
 from torch.testing import assert_close
 
 import lockstep.torch
@@ -138,8 +142,79 @@ def test_the_model_is_otherwise_unchanged(launches):
     assert [(k, id(v)) for k, v in model.state_dict(keep_vars=True).items()] == [(k, id(v)) for k, v in before.items()]
     assert_close(model[1](pickle.loads(pickle.dumps(model[0]))(x)), expected)
     assert launches == ["Gemm"]
-    with pytest.raises(TypeError, match="float64"):
+    with pytest.raises(TypeError, match="input is float64, weight.T is float32"):
         model(x.double())
+
+
+def small_model():
+    return nn.Sequential(nn.Conv2d(3, 4, 3), nn.ReLU(), nn.ConvTranspose2d(4, 2, 2), nn.Linear(6, 5))
+
+
+TRACERS = {
+    "make_fx": lambda model, x: make_fx(model)(x),
+    "symbolic_trace": lambda model, x: torch.fx.symbolic_trace(model),
+    "jit.trace": lambda model, x: torch.jit.trace(model, x, check_trace=False),
+    "vmap": lambda model, x: functorch.vmap(model),
+    "functionalize": lambda model, x: functorch.functionalize(model),
+}
+if hasattr(torch, "export"):
+    TRACERS |= {
+        "make_fx before dispatch": lambda model, x: make_fx(model, pre_dispatch=True)(x),
+        "export": lambda model, x: torch.export.export(model, (x,), strict=False).module(),
+        "strict export": lambda model, x: torch.export.export(model, (x,), strict=True).module(),
+        "compile": lambda model, x: torch.compile(model, fullgraph=True, backend="aot_eager"),
+    }
+
+
+@pytest.mark.parametrize("tracer", TRACERS)
+def test_a_traced_model_gives_the_models_output(tracer, launches):
+    model, (example, x) = small_model(), torch.randn(2, 2, 3, 6, 7)
+    ours = converted(model)
+    with pytest.warns(UserWarning, match="not on Lockstep"):
+        found = TRACERS[tracer](ours, example)(x)
+    assert_close(found, model(x))
+    assert not launches
+    with torch.inference_mode():
+        assert_close(ours(x), model(x))
+    assert len(launches) == 3
+
+
+@pytest.mark.filterwarnings("ignore:traced or transformed")
+def test_tensors_with_no_memory_give_the_outputs_shape():
+    ours, x = converted(small_model()), torch.randn(2, 3, 6, 7)
+    fake = FakeTensorMode()
+    linear = ours[3].requires_grad_(False)
+    state = {name: fake.from_tensor(value) for name, value in linear.state_dict().items()}
+    assert functional_call(linear, state, (fake.from_tensor(torch.randn(4, 6)),)).shape == (4, 5)
+    assert ours.to("meta")(x.to("meta")).shape == (2, 2, 5, 5)
+
+
+def test_a_gradient_that_a_tracer_would_not_see_is_refused():
+    x = torch.randn(3, 7, requires_grad=True)
+    y = converted(nn.Linear(7, 5))(x)
+    with pytest.raises(NotImplementedError, match="trace the forward pass too"):
+        make_fx(lambda dy: torch.autograd.grad(y, x, dy))(torch.ones(3, 5))
+
+
+@pytest.mark.parametrize("make", [lambda: nn.Linear(7, 5), lambda: nn.Conv2d(3, 4, 3)])
+def test_tensors_may_start_at_odd_addresses(make, launches):
+    def shifted(tensor):
+        memory = bytearray(4 * tensor.numel() + 1)
+        return torch.frombuffer(memory, dtype=torch.float32, offset=1).view(tensor.shape).copy_(tensor)
+
+    layer, x = make(), torch.randn(2, 3, 6, 7)
+    ours = converted(layer)
+    for parameter in ours.parameters():
+        parameter.data = shifted(parameter.data)
+        assert parameter.data_ptr() % 2 == 1
+    assert_close(output_and_gradients(ours, shifted(x)), output_and_gradients(layer, x), rtol=1e-4, atol=1e-4)
+    assert len(launches) == 3
+
+
+def test_a_gradient_may_be_a_zero_with_no_memory():
+    layer = converted(nn.Linear(7, 5))
+    layer(torch.randn(3, 7)).backward(torch._efficientzerotensor(3, 5))
+    assert_close(layer.weight.grad, torch.zeros(5, 7))
 
 
 def test_resnet18(launches):

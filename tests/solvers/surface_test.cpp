@@ -193,9 +193,9 @@ TEST_CASE("a call must have the problem's operands, and an output of its own") {
         return "none";
     };
     CHECK(complaint({.m = 2, .n = 2, .k = 2, .bias = Bias::per_row}, {all, all, other}) ==
-          "the problem has 4 operands, and the call 3");
+          "expected the operands {A, B, C, bias}, given a list of 3");
     CHECK(complaint({.m = 2, .n = 2, .k = 2, .bias = Bias::per_row}, {all, all, other, other}) ==
-          "operand 2 is written, and overlaps operand 3");
+          "C is written, and overlaps bias");
     CHECK(complaint({.m = 2, .n = 2, .k = 2, .separate_output = true}, {all, all, {}, other}) == "none");
     CHECK(complaint({.m = 2, .n = 2, .k = 2, .type = DataType::i8, .alpha = 0.5}, {all, all, other})
               .starts_with("alpha is 0.5"));
@@ -203,7 +203,7 @@ TEST_CASE("a call must have the problem's operands, and an output of its own") {
     Gemm listed{.m = 2, .n = 2, .k = 2, .batch = 3, .offsets_a = {40, 0, 8}, .offsets_c = {4, 44, 12}};
     CHECK(complaint(listed, {all, other, all}) == "none");
     listed.offsets_c[0] = 37;
-    CHECK(complaint(listed, {all, other, all}) == "operand 2 is written, and overlaps operand 0");
+    CHECK(complaint(listed, {all, other, all}) == "C is written, and overlaps A");
 }
 
 TEST_SUITE_END();

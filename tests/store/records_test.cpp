@@ -122,7 +122,7 @@ TEST_CASE("shipped tunings lie under the user's") {
 
 TEST_CASE("signatures are saved with an OpenCL binary") {
     using backend::Parameter;
-    const Parameter full{"a b\"", Parameter::Kind::buffer, 8, backend::ScalarType::f16, true, 16, true};
+    const Parameter full{"a b\"", Parameter::Kind::buffer, 8, backend::ScalarType::f16, true, 16, true, 4, "struct S"};
     const ocl::SavedModule module{
         {{"k", {full, {}}, backend::GroupSize{8, 4, 1}, 256, 4096}, {}}, std::string("\0b\0", 3), true};
     const std::string bytes = module.encoded();

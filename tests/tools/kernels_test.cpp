@@ -100,6 +100,16 @@ TEST_CASE("launch runs a kernel and saves what it wrote") {
     CHECK(rotated.values.at(63) == 3);
 }
 
+TEST_CASE("launch gives an array to a pointer of another type only if it is called untyped") {
+    const Workshop shop;
+    const std::string structs = "lockstep launch types.cl to_structs --groups 1 --threads 1 --arg out:f32:1:y.npy ";
+    shop.refuses(structs + "inout:x.npy", 4, "expected a buffer of Pair, given a buffer of float");
+    shop.refuses(reverse + " --arg i32:64 f32:1 in:x.npy out:u8:256:y.npy", 4, "given a buffer of uchar");
+    shop.refuses(structs + "untyped:f32:1", 2, "in, inout or out must follow untyped:");
+    CHECK(shop.run(structs + "untyped:inout:x.npy").exit_code == 0);
+    CHECK(tools::read_npy(shop.path("y.npy")).values == Values{2});
+}
+
 TEST_CASE("launch compares its devices") {
     const Workshop shop;
     const std::string both = " --device ocl:0 --device ocl:1";

@@ -98,7 +98,7 @@ TEST_CASE("a constant operand is packed once for each place and each write") {
 TEST_CASE("a buffer that could change unseen is not taken as constant") {
     Layer layer;
     const auto refusal = [&](const Buffer& a) { return failure_of(ErrorKind::invalid, [&] { layer.call(a); }); };
-    CHECK(has(refusal(layer.ones), "operand 0 is not known to be constant"));
+    CHECK(has(refusal(layer.ones), "A is not known to be constant"));
 
     CHECK(layer.call(layer.weights) == 2);
     const opencl::Location location = opencl::location_of(layer.weights.slice(8));

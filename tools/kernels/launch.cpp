@@ -222,7 +222,8 @@ Command launch_command() {
                                               {"--threads", "X[,Y,Z]", "The size of a group"},
                                               {"--arg", "SPEC",
                                                "The next argument: i32:7 (or u32, i64, u64, f32, f64), in:FILE.npy, "
-                                               "inout:FILE.npy, out:TYPE:COUNT:FILE.npy or local:BYTES"},
+                                               "inout:FILE.npy, out:TYPE:COUNT:FILE.npy or local:BYTES. With untyped: "
+                                               "before it, an array suits any pointer"},
                                               {"-D,--define", "NAME=VALUE", "A macro for OpenCL C or assembly"}}),
         launch};
 }

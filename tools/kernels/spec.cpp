@@ -80,6 +80,14 @@ ArraySpec output(std::string_view text) {
             {{static_cast<std::int64_t>(count)}, std::string(type.dtype), {}}};
 }
 
+ArraySpec untyped(std::string_view text) {
+    const std::string_view kind = take_field(text);
+    if (kind != "in" && kind != "inout" && kind != "out") throw invalid("in, inout or out must follow untyped:");
+    ArraySpec array = kind == "out" ? output(text) : input(text, kind == "inout");
+    array.type.clear();
+    return array;
+}
+
 Spec spec_in(std::string_view text) {
     const std::string_view kind = take_field(text);
     if (kind == "i32") return number_in<std::int32_t>(text, kind);
@@ -91,7 +99,8 @@ Spec spec_in(std::string_view text) {
     if (kind == "local") return LocalArgument{number_in<std::size_t>(text, "number of bytes")};
     if (kind == "in" || kind == "inout") return input(text, kind == "inout");
     if (kind == "out") return output(text);
-    throw invalid("it must start with i32, u32, i64, u64, f32, f64, in, inout, out or local, and a colon");
+    if (kind == "untyped") return untyped(text);
+    throw invalid("it must start with i32, u32, i64, u64, f32, f64, in, inout, out, untyped or local, and a colon");
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace lockstep::tools {
 struct ArraySpec {
     std::string path;
     bool is_saved = false;
-    std::string type;      ///< Of its elements, as OpenCL C names it.
+    std::string type;      ///< Of its elements, as OpenCL C names it. Empty if it is untyped.
     std::size_t size = 0;  ///< Bytes.
     RawArray array;        ///< With no bytes yet for `out:`.
 };
