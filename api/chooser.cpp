@@ -9,6 +9,7 @@
 #include "solvers/problems/problems.hpp"
 #include "solvers/roles.hpp"
 #include "solvers/tensor/scale.hpp"
+#include "verify/inputs.hpp"
 
 namespace lockstep::api {
 
@@ -45,6 +46,21 @@ Task with_products(Problem problem) {
 bool is_checked(const backend::Plan& plan) {
     return std::ranges::all_of(plan.steps,
                                [](const auto& step) { return std::holds_alternative<backend::Launch>(step); });
+}
+
+void require_accuracy(const Numerics& numerics, const Problem& problem) {
+    const verify::Formula formula = verify::formula_of(problem);
+    const DataType result = solvers::operands(problem)[formula.output].type;
+    const std::int64_t most = most_roundings(formula.depth, result, numerics.uses_matrix_units);
+    if (numerics.roundings <= most) return;
+    fail(ErrorKind::unsupported, "its sums would be rounded ", numerics.roundings, " times in a row, and may be ", most,
+         " times");
+}
+
+bool flushes_subnormals(const backend::DeviceInfo& device, const Problem& problem) {
+    return std::ranges::any_of(solvers::operands(problem), [&](const Tensor& tensor) {
+        return std::ranges::count(device.flushes_subnormals, tensor.type) > 0;
+    });
 }
 
 bool is_named_by(const Solver& solver, std::string_view name) {
@@ -109,7 +125,9 @@ Chooser::Verdict Chooser::consider(const Solver& solver, const Task& task, const
         const Task asked = with_products(task.problem);
         if (solvers::Objection refusal = solver.refusal(asked, device_)) return {{}, std::move(refusal)};
         const auto plan_for = [&](const backend::DeviceInfo& device) {
-            return *plan_without_products(task.problem, device);
+            backend::Plan plan = *plan_without_products(task.problem, device);
+            plan.numerics.flushes_subnormals = flushes_subnormals(device, task.problem);
+            return plan;
         };
         return {Choice{solver.id(), {}, fitted(plan_for), false},
                 past_failure ? past_failure : solver.drawback(asked, device_),
@@ -128,6 +146,8 @@ Chooser::Verdict Chooser::consider(const Solver& solver, const Task& task, const
                 if (refusal) fail(ErrorKind::unsupported, *refusal);
                 return solver.plan(task, device, config);
             });
+            require_accuracy(plan.numerics, task.problem);
+            plan.numerics.flushes_subnormals = flushes_subnormals(device_, task.problem);
             if (task.constant != plan.derived.from) solvers::derive_in_workspace(plan);
             if (plan.derived.bytes > device_.max_allocation) {
                 fail(ErrorKind::unsupported, "it would keep the constant operand in ", plan.derived.bytes, " bytes");
@@ -231,7 +251,7 @@ std::vector<Chooser::Verdict> Chooser::able(const Task& task, std::size_t worksp
 
 Explanation Chooser::explain(const Task& task, const Constraints& constraints, const Knowledge& knowledge) const {
     const Choice choice = choose(task, constraints, knowledge);
-    Explanation explanation{choice.solver, choice.config.text(), choice.plan.workspace, {}, {}};
+    Explanation explanation{choice.solver, choice.config.text(), choice.plan.workspace, {}, {}, choice.plan.numerics};
     for (const backend::Step& step : choice.plan.steps) explanation.steps.push_back({name_of(step), describe(step)});
 
     const bool is_forced = !constraints.solver.empty();

@@ -93,6 +93,13 @@ std::size_t alignment_of(const backend::Range& range) {
     return std::size_t{1} << std::countr_zero(range.offset | range.start() | solvers::full_alignment);
 }
 
+solvers::Task aligned_as(std::span<const backend::Range> operands, solvers::Task task) {
+    for (std::size_t i = 0; i < std::min(operands.size(), task.alignment.size()); ++i) {
+        task.alignment[i] = alignment_of(operands[i]);
+    }
+    return task;
+}
+
 Constraints constraints_of(const Options& options) {
     const std::size_t supplied = options.workspace ? options.workspace->size() : SIZE_MAX;
     return {options.solver, options.config, std::min(supplied, options.workspace_limit.value_or(SIZE_MAX))};
@@ -194,7 +201,7 @@ backend::Range Engine::workspace_for(const Ready& ready, const Options& options,
 void Engine::run_guarded(Ready& ready, const Problem& problem, const backend::Bindings& bindings, bool is_forced) {
     const backend::Plan& plan = ready.plan.plan();
     const std::string found =
-        fault_of_call(*handle_, problem, ready.solver, plan, bindings, [&] { executor_.run(ready.plan, bindings); });
+        fault_of_call(*handle_, problem, plan, bindings, [&] { executor_.run(ready.plan, bindings); });
     if (found.empty()) return;
 
     std::set<std::string> kernels;
@@ -216,11 +223,8 @@ void Engine::run(Problem problem, std::span<const backend::Range> operands, cons
     if (guards_) guarded = lockstep::validated(problem);
 
     backend::Bindings bindings = take_coefficients(problem);
-    Request request{{.problem = std::move(problem), .constant = options.constant_operand}, constraints_of(options)};
-    for (std::size_t i = 0; i < std::min(operands.size(), request.task.alignment.size()); ++i) {
-        request.task.alignment[i] = alignment_of(operands[i]);
-    }
-    Ready& ready = ready_for(std::move(request));
+    solvers::Task task{.problem = std::move(problem), .constant = options.constant_operand};
+    Ready& ready = ready_for({aligned_as(operands, std::move(task)), constraints_of(options)});
     if (operands.size() != ready.footprints.size()) {
         fail(ErrorKind::invalid, "expected the operands {", join(ready.names, ", "), "}, given a list of ",
              operands.size());
@@ -278,6 +282,11 @@ std::size_t Engine::workspace_size(Problem problem, const Options& options) {
     forget_outdated_choices();
     if (const auto found = ready_.find(request); found != ready_.end()) return found->second.plan.plan().workspace;
     return selector_.foresee(validated(request.task), request.constraints).plan.workspace;
+}
+
+Numerics Engine::numerics(Problem problem, std::span<const backend::Range> operands, const Options& options) {
+    solvers::Task task = aligned_as(operands, task_of(std::move(problem), options));
+    return ready_for({std::move(task), constraints_of(options)}).plan.plan().numerics;
 }
 
 Explanation Engine::explain(Problem problem, const Options& options) {

@@ -29,6 +29,7 @@ public:
     [[nodiscard]] std::vector<Timing> tune(Problem problem, const Options& options, std::optional<double> seconds);
     [[nodiscard]] std::size_t workspace_size(Problem problem, const Options& options);
     [[nodiscard]] Explanation explain(Problem problem, const Options& options);
+    [[nodiscard]] Numerics numerics(Problem problem, std::span<const backend::Range> operands, const Options& options);
 
 private:
     struct Request {

@@ -92,9 +92,8 @@ Buffer allocate_between_bands(backend::Handle& handle, std::size_t bytes, Access
     return whole.slice(band, bytes);
 }
 
-std::string fault_of_call(backend::Handle& handle, const Problem& problem, const std::string& solver,
-                          const backend::Plan& plan, const backend::Bindings& bindings,
-                          const std::function<void()>& call) {
+std::string fault_of_call(backend::Handle& handle, const Problem& problem, const backend::Plan& plan,
+                          const backend::Bindings& bindings, const std::function<void()>& call) {
     const verify::Formula formula = verify::formula_of(problem);
     const std::vector<Tensor> tensors = solvers::operands(problem);
     std::vector<Range> ranges;
@@ -132,9 +131,8 @@ std::string fault_of_call(backend::Handle& handle, const Problem& problem, const
     for (std::size_t i = 0; i < tensors.size(); ++i) {
         if (ranges[i].size != 0) inputs.load(i, watches[i].before(tensors[i]).values());
     }
-    // What docs/api.md allows a solver must not set it aside.
     const verify::Array output = watches[formula.output].after(tensor);
-    return verify::Reference(inputs).judge(output, verify::arithmetic_of(solver), plan.zero_taps).fault;
+    return verify::Reference(inputs).judge(output, plan.numerics).fault;
 }
 
 std::string fault_of_launch(backend::Handle& handle, const backend::Launch& launch, std::span<const Range> buffers,

@@ -17,9 +17,8 @@ namespace lockstep::api {
 Buffer allocate_between_bands(backend::Handle& handle, std::size_t bytes, Access access);
 
 /// Makes the call, waits, and says what is wrong with its result or with the memory around it. Empty if nothing is.
-std::string fault_of_call(backend::Handle& handle, const Problem& problem, const std::string& solver,
-                          const backend::Plan& plan, const backend::Bindings& bindings,
-                          const std::function<void()>& call);
+std::string fault_of_call(backend::Handle& handle, const Problem& problem, const backend::Plan& plan,
+                          const backend::Bindings& bindings, const std::function<void()>& call);
 
 /// The same for a user's kernel, which may change the buffers that it is given to write, and nothing else.
 std::string fault_of_launch(backend::Handle& handle, const backend::Launch& launch,

@@ -10,6 +10,13 @@ namespace {
 
 backend::Range range(const Buffer& buffer) { return BufferAccess::range_of(buffer); }
 
+std::vector<backend::Range> ranges_of(const std::vector<Buffer>& buffers) {
+    std::vector<backend::Range> ranges;
+    ranges.reserve(buffers.size());
+    for (const Buffer& buffer : buffers) ranges.push_back(range(buffer));
+    return ranges;
+}
+
 }  // namespace
 
 void Handle::State::run(Problem problem, std::initializer_list<backend::Range> operands, const Options& options) {
@@ -73,9 +80,7 @@ void Handle::reduce(const Reduce& problem, const Buffer& from, const Buffer& to,
 }
 
 void Handle::run(const Problem& problem, const std::vector<Buffer>& operands, const Options& options) {
-    std::vector<backend::Range> ranges;
-    ranges.reserve(operands.size());
-    for (const Buffer& operand : operands) ranges.push_back(range(operand));
+    const std::vector<backend::Range> ranges = ranges_of(operands);
     const std::lock_guard lock(state_->turn);
     state_->engine.run(problem, ranges, options);
 }
@@ -103,6 +108,11 @@ std::size_t Handle::workspace_size(const Problem& problem, const Options& option
 Explanation Handle::explain(const Problem& problem, const Options& options) const {
     const std::lock_guard lock(state_->turn);
     return state_->engine.explain(problem, options);
+}
+
+Numerics Handle::numerics(const Problem& problem, const std::vector<Buffer>& operands, const Options& options) {
+    const std::lock_guard lock(state_->turn);
+    return state_->engine.numerics(problem, ranges_of(operands), options);
 }
 
 }  // namespace lockstep

@@ -216,7 +216,7 @@ public:
         if (target.may_grow && probe.activation != Activation{}) probe.activation = {.slope = 2};
         if constexpr (requires { probe.alpha_imag; }) {
             if (solvers::is_complex(probe.type))
-                probe.alpha_imag = -1, probe.beta_imag = solvers::reads_output(probe) ? 2 : 0;
+                probe.alpha_imag = -probe.alpha_imag, probe.beta_imag = solvers::reads_output(probe) ? 2 : 0;
         }
         probe.alpha = 2;
         probe.beta *= -3;

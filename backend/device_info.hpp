@@ -20,6 +20,7 @@ struct DeviceInfo : Device {
     std::size_t local_memory = 0;    ///< Bytes that a group may use, as the driver reports it.
     std::size_t max_allocation = 0;  ///< Bytes.
     bool has_f64 = false;
+    bool reports_f32_subnormals = true;
     bool has_library_gemm = false;  ///< Whether the handle serves LibraryGemm steps.
     bool has_opencl_c = false;      ///< Whether it compiles all of OpenCL C, and not only the portable dialect.
 };

@@ -36,18 +36,8 @@ bool passes_offset(const Launch& launch, Role role) {
     });
 }
 
-/// Alpha's scale and the two parts of its turn.
-std::array<double, 3> split_alpha(const Bindings& bindings) {
-    if (bindings.alpha_imag == 0) return {bindings.alpha, 1, 0};
-    const double larger = std::max(std::abs(bindings.alpha), std::abs(bindings.alpha_imag));
-    const double scale = std::isnormal(larger) ? std::ldexp(1, std::ilogb(larger)) : 1;
-    return {scale, bindings.alpha / scale, bindings.alpha_imag / scale};
-}
-
 Scalar value_of(const Coefficient& coefficient, const Bindings& bindings) {
-    const auto [scale, turn, turn_imag] = split_alpha(bindings);
-    const std::array numbers{bindings.alpha, bindings.beta, bindings.alpha_imag, bindings.beta_imag, scale,
-                             turn,           turn_imag};
+    const std::array numbers{bindings.alpha, bindings.beta, bindings.alpha_imag, bindings.beta_imag};
     return scalar_of(coefficient.type, numbers.at(static_cast<std::size_t>(coefficient.which)));
 }
 
@@ -167,7 +157,7 @@ void Executor::run(PreparedPlan& prepared, const Bindings& bindings) {
         } else {
             const auto& gemm = std::get<LibraryGemm>(steps[i]);
             const auto range = [&](std::size_t which) { return range_of(gemm.matrices[which].buffer.role, bindings); };
-            handle_.enqueue(gemm, {range(0), range(1), range(2)}, bindings.alpha, bindings.beta);
+            handle_.enqueue(gemm, {range(0), range(1), range(2)}, bindings.alpha, gemm.adds ? 1 : bindings.beta);
         }
     }
 }

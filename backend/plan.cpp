@@ -20,8 +20,7 @@ std::string text_of(const Argument& argument) {
                           },
                           [](const BufferOffset& offset) { return concat(role_name(offset.role), '+', offset.start); },
                           [](const Coefficient& coefficient) {
-                              constexpr std::array names{"alpha",       "beta",       "alpha_imag",     "beta_imag",
-                                                         "alpha_scale", "alpha_turn", "alpha_turn_imag"};
+                              constexpr std::array names{"alpha", "beta", "alpha_imag", "beta_imag"};
                               return std::string(names.at(static_cast<std::size_t>(coefficient.which)));
                           },
                           [](const LocalMemory& local) { return concat("local(", local.bytes, " bytes)"); }};

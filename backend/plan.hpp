@@ -11,6 +11,7 @@
 #include "backend/scalar.hpp"
 #include "backend/signature.hpp"
 #include "lockstep/buffer.hpp"
+#include "lockstep/numerics.hpp"
 
 namespace lockstep::backend {
 
@@ -65,9 +66,7 @@ struct BufferOffset {
 
 /// The call's alpha or beta as f32, f64 or u32. They are no part of a Plan, so that changing them costs nothing.
 struct Coefficient {
-    /// The last three are alpha as a real scale times a complex turn. The turn is 1 for a real alpha. Otherwise its
-    /// larger part has a size from 1 to 2 and the scale is a power of two, so the split is exact.
-    enum class Which { alpha, beta, alpha_imag, beta_imag, alpha_scale, alpha_turn, alpha_turn_imag };
+    enum class Which { alpha, beta, alpha_imag, beta_imag };
     Which which = Which::alpha;
     ScalarType type = ScalarType::f32;
 
@@ -115,11 +114,13 @@ struct LibraryGemm {
         BufferUse buffer;
         bool transposed = false;
         std::int64_t ld = 0, batch_stride = 0;
+        std::int64_t start = 0;  ///< In elements.
 
         bool operator==(const Matrix&) const = default;
     };
     std::int64_t m = 0, n = 0, k = 0, batch = 1;
     std::array<Matrix, 3> matrices;  ///< A, B and C.
+    bool adds = false;               ///< With 1 in the place of beta.
 
     bool operator==(const LibraryGemm&) const = default;
 };
@@ -140,9 +141,7 @@ struct Plan {
     std::size_t workspace = 0;  ///< Bytes.
     std::vector<Step> steps{};
     Derived derived{};
-    /// For each axis, the most zeros that it adds at an end of a filter. They make NaN of an infinity, as a check must
-    /// know.
-    std::array<std::int64_t, 3> zero_taps{};
+    Numerics numerics{};
 
     bool operator==(const Plan&) const = default;
 };

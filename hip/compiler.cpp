@@ -1,5 +1,6 @@
 #include "hip/compiler.hpp"
 
+#include "backend/chips/profile.hpp"
 #include "backend/handle.hpp"
 #include "backend/installation.hpp"
 #include "backend/process.hpp"
@@ -36,8 +37,10 @@ void declare_limits(const backend::Program& program, std::string& ptx) {
 
 // As through OpenCL, a register limit is for NVIDIA alone.
 std::vector<std::string> amd_options(const std::string& architecture) {
-    // Before gfx9, ROCm's OpenCL flushes f32 denormals, and has no build option to keep them.
-    const bool flushes = architecture.starts_with("gfx7") || architecture.starts_with("gfx8");
+    backend::DeviceInfo chip;
+    chip.kind = DeviceKind::gpu;
+    chip.architecture = architecture;
+    const bool flushes = backend::chips::profile_of(chip).flushes_f32_subnormals;
     return {"--gpu-architecture=" + architecture, "-std=c++17", "-O3", "-ffp-contract=off",
             flushes ? "-fgpu-flush-denormals-to-zero" : "-fno-gpu-flush-denormals-to-zero"};
 }

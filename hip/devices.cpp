@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "backend/chips/profile.hpp"
 #include "backend/gpu_access.hpp"
 #include "backend/installation.hpp"
 #include "backend/objects/bytes.hpp"
@@ -52,6 +53,7 @@ backend::FoundDevice info_of(const DeviceFacts& facts, std::size_t index) {
     info.megahertz = facts.megahertz;
     info.shares_memory = facts.is_integrated;
     info.pci_bus = facts.pci_bus;
+    info.flushes_subnormals = backend::chips::flushed_types(info);
     return info;
 }
 

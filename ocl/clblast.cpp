@@ -31,7 +31,7 @@ CLBlastStatusCode call(const char* single, const char* strided, cl_command_queue
     const auto& [a, b, c] = gemm.matrices;
     const auto flag = [](const auto& matrix) { return matrix.transposed ? CLBlastTransposeYes : CLBlastTransposeNo; };
     const auto memory = [&](std::size_t i) { return Memory::of(*ranges[i].memory).get(); };
-    const auto offset = [&](std::size_t i) { return ranges[i].offset / sizeof(Real); };
+    const auto offset = [&](std::size_t i) { return ranges[i].offset / sizeof(Real) + gemm.matrices[i].start; };
     if (gemm.batch == 1) {
         return entry_point<Single>(single)(CLBlastLayoutColMajor, flag(a), flag(b), gemm.m, gemm.n, gemm.k, alpha,
                                            memory(0), offset(0), a.ld, memory(1), offset(1), b.ld, beta, memory(2),

@@ -53,6 +53,8 @@ backend::DeviceInfo describe(const compute::device& device, std::size_t index) {
     info.local_memory = device.local_memory_size();
     info.max_allocation = device.max_memory_alloc_size();
     info.has_f64 = device.supports_extension("cl_khr_fp64");
+    info.reports_f32_subnormals =
+        (device.get_info<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM) != 0;
     info.has_library_gemm = clblast_is_usable();
     info.has_opencl_c = true;
     if (device.supports_extension("cl_nv_device_attribute_query")) {
@@ -70,6 +72,7 @@ backend::DeviceInfo describe(const compute::device& device, std::size_t index) {
     info.name = backend::objects::printable(info.name);
     info.driver = backend::objects::printable(info.driver);
     info.architecture = backend::objects::printable(info.architecture);
+    info.flushes_subnormals = backend::chips::flushed_types(info);
     return info;
 }
 

@@ -8,6 +8,7 @@ add_library(lockstep_solvers OBJECT
     contraction/lower_convolution.cpp
     contraction/lower_gemm.cpp
     contraction/packing.cpp
+    contraction/passes.cpp
     contraction/restaging.cpp
     contraction/slices.cpp
     contraction/view.cpp
@@ -28,9 +29,11 @@ add_library(lockstep_solvers OBJECT
     hopper/hopper.cpp
     hopper/tiles.cpp
     launch_builder.cpp
+    mend.cpp
     mma/mma.cpp
     plain_conv.cpp
     plain_gemm.cpp
+    plain_geometry.cpp
     problems/convolution.cpp
     problems/features.cpp
     problems/gemm.cpp

@@ -1,9 +1,26 @@
 #include "solvers/launch_builder.hpp"
+#include "solvers/long_sum.hpp"
 #include "solvers/problems/problems.hpp"
 #include "solvers/solvers.hpp"
 
 namespace lockstep::solvers {
 namespace {
+
+/// Its kernels may keep one running sum over the whole depth.
+Plan in_passes(const backend::LibraryGemm& whole, DataType type) {
+    const std::int64_t depth = round_up(ceil_div(whole.k, passes_of_sum({.roundings = whole.k}, type)), 64);
+    Plan plan{.numerics = {.roundings = depth + ceil_div(whole.k, depth)}};
+    for (std::int64_t first = 0; first < whole.k; first += depth) {
+        backend::LibraryGemm pass = whole;
+        auto& [a, b, c] = pass.matrices;
+        pass.k = std::min(depth, whole.k - first);
+        pass.adds = first > 0;
+        a.start = first * (a.transposed ? 1 : a.ld);
+        b.start = first * (b.transposed ? b.ld : 1);
+        plan.steps.emplace_back(pass);
+    }
+    return plan;
+}
 
 class ClblastGemm final : public SolverOf<Gemm> {
 public:
@@ -41,7 +58,7 @@ public:
             std::swap(step.m, step.n);
             std::swap(step.matrices[0], step.matrices[1]);
         }
-        return {0, {step}};
+        return in_passes(step, gemm.type);
     }
 };
 

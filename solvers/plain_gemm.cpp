@@ -1,4 +1,5 @@
 #include "solvers/fusion.hpp"
+#include "solvers/long_sum.hpp"
 #include "solvers/problems/problems.hpp"
 #include "solvers/regions.hpp"
 #include "solvers/solvers.hpp"
@@ -53,7 +54,8 @@ public:
     [[nodiscard]] Features features() const override { return all_features(); }
 
     [[nodiscard]] Plan plan(const Task& task, const DeviceInfo& device, const Config& /*config*/) const override {
-        Plan plan;
+        const auto& gemm = std::get<Gemm>(task.problem);
+        Plan plan{.numerics = {.roundings = roundings_of_long_sum(gemm.k * (is_complex(gemm.type) ? 2 : 1))}};
         for (const auto& run : strided_runs(task.problem))
             plan.steps.emplace_back(launch_for(task.problem, run, device));
         return plan;

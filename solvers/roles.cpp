@@ -49,6 +49,9 @@ void append(backend::Plan& plan, backend::Plan next) {
         plan.derived = {next.derived.from, start + next.derived.bytes};
     }
     plan.workspace = std::max(plan.workspace, next.workspace);
+    plan.numerics.roundings = std::max(plan.numerics.roundings, next.numerics.roundings);
+    plan.numerics.uses_matrix_units |= next.numerics.uses_matrix_units;
+    plan.numerics.uses_tf32 |= next.numerics.uses_tf32;
     std::ranges::move(next.steps, std::back_inserter(plan.steps));
 }
 

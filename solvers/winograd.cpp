@@ -8,7 +8,8 @@
 namespace lockstep::solvers::winograd {
 
 Objection refusal(const Convolution& conv) {
-    constexpr std::int64_t most_channels = 1 << 14;
+    constexpr std::int64_t most_channels = longest_running_sum(DataType::f32, false);
+    if (conv.direction == Direction::backward_weights) return "it computes no weights gradient";
     if (conv.filter != Dims{3, 3}) return "the filter is not 3x3";
     if (conv.stride != Dims{1, 1} || conv.dilation != Dims{1, 1}) return "it takes no stride or dilation";
     if (conv.groups != 1) return "it takes no groups";
@@ -16,6 +17,17 @@ Objection refusal(const Convolution& conv) {
         return concat("it takes up to ", most_channels, " channels");
     }
     return {};
+}
+
+Numerics Shape::numerics() const {
+    constexpr std::int64_t for_channel = 16, in_transforms = 512;
+    return {.roundings = std::min(for_channel * slid.channels + in_transforms, most_roundings(0, DataType::f32, false)),
+            .uses_winograd = true};
+}
+
+double weight_of_products(std::int64_t roundings) {
+    const double margin = 128 * std::min(1.0, 288 / static_cast<double>(roundings));
+    return 1 / (margin * margin);
 }
 
 Objection drawback(const Shape& shape, const Costs& costs) {

@@ -6,8 +6,8 @@
 // What the solvers for Winograd's F(4x4, 3x3) share.
 namespace lockstep::solvers::winograd {
 
-/// The values in a spectrum.
-inline constexpr std::int64_t positions = 36;
+/// The values in a spectrum: 6 x 6, and two that tell whether a tile is accurate.
+inline constexpr std::int64_t positions = 38;
 
 Objection refusal(const Convolution& conv);
 
@@ -15,7 +15,7 @@ Objection refusal(const Convolution& conv);
 /// filter slides over, and one that is cut into tiles of 4x4.
 struct Shape {
     Correlation conv;
-    bool turns = conv.direction == Direction::backward_data, writes_w = conv.direction == Direction::backward_weights;
+    bool turns = conv.direction == Direction::backward_data;
     Planes slid = turns ? conv.y : conv.x, tiled = turns ? conv.x : conv.y;
 
     explicit Shape(const Task& task) : conv(correlation_of(std::get<Convolution>(task.problem))) {}
@@ -26,7 +26,11 @@ struct Shape {
     [[nodiscard]] std::int64_t origin(std::size_t axis) const {
         return turns ? conv.padding[axis] - 2 : -conv.padding[axis];
     }
+    [[nodiscard]] Numerics numerics() const;
 };
+
+/// The `weight` of kernels/common/winograd.h, for products that meet so many roundings.
+double weight_of_products(std::int64_t roundings);
 
 /// What a transformed value costs, in the multiply-adds of a matrix product that take as long.
 struct Costs {

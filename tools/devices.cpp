@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include "lockstep/device.hpp"
 #include "tools/json.hpp"
 #include "tools/options.hpp"
@@ -12,16 +14,21 @@ Status list_devices(const Arguments& arguments) {
         const std::string kind = device.kind == DeviceKind::gpu   ? "gpu"
                                  : device.kind == DeviceKind::cpu ? "cpu"
                                                                   : "other";
+        std::vector<std::string> flushed;
+        for (const DataType type : device.flushes_subnormals) flushed.emplace_back(name_of(type));
         if (json) {
             print_json({{"device", device.id},
                         {"name", device.name},
                         {"kind", kind},
                         {"compute_units", std::int64_t{device.compute_units}},
                         {"memory", static_cast<std::int64_t>(device.memory)},
-                        {"driver", device.driver}});
+                        {"driver", device.driver},
+                        {"flushes_subnormals", flushed}});
         } else {
             fmt::print("{:<6} {}  ({}, {} compute units, {:.1f} GiB, {})\n", device.id, device.name, kind,
                        device.compute_units, static_cast<double>(device.memory) / (1 << 30), device.driver);
+            if (!flushed.empty())
+                fmt::print("       It flushes subnormal numbers to 0 in {}.\n", fmt::join(flushed, ", "));
         }
     }
     std::FILE* remarks = json ? stderr : stdout;

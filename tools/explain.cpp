@@ -1,3 +1,5 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "tools/options.hpp"
@@ -5,6 +7,17 @@
 
 namespace lockstep::tools {
 namespace {
+
+std::vector<std::string> traits_of(const Numerics& numerics) {
+    std::vector<std::string> traits;
+    for (const auto& [name, holds] : {std::pair{"matrix units", numerics.uses_matrix_units},
+                                      {"TF32", numerics.uses_tf32},
+                                      {"Winograd", numerics.uses_winograd},
+                                      {"flushes subnormals", numerics.flushes_subnormals}}) {
+        if (holds) traits.emplace_back(name);
+    }
+    return traits;
+}
 
 JsonObject json_of(const Explanation& explanation) {
     std::vector<JsonObject> launches, candidates;
@@ -19,7 +32,10 @@ JsonObject json_of(const Explanation& explanation) {
                               {"reason", candidate.reason},
                               {"configs", candidate.configs}});
     }
-    return {{"launches", launches}, {"candidates", candidates}};
+    return {{"roundings", explanation.numerics.roundings},
+            {"numerics", traits_of(explanation.numerics)},
+            {"launches", launches},
+            {"candidates", candidates}};
 }
 
 std::string text_of(const Result& result, const Explanation& explanation) {
@@ -32,6 +48,11 @@ std::string text_of(const Result& result, const Explanation& explanation) {
     line("solver", fmt::format("{}: {}", explanation.solver, chosen->reason));
     if (!explanation.config.empty()) line("config", explanation.config);
     line("workspace", fmt::format("{} bytes", explanation.workspace));
+    std::vector<std::string> numerics = traits_of(explanation.numerics);
+    if (const std::int64_t roundings = explanation.numerics.roundings; roundings > 0) {
+        numerics.insert(numerics.begin(), fmt::format("at most {} roundings in a sum", roundings));
+    }
+    if (!numerics.empty()) line("numerics", fmt::format("{}", fmt::join(numerics, "; ")));
     for (const Explanation::Step& step : explanation.steps)
         line("launch", fmt::format("{}: {}", step.kernel, step.description));
     for (const std::string& config : chosen->configs) {

@@ -35,7 +35,7 @@ Addends::Addends(const Inputs& inputs) : output_(inputs.output()), beta_(formula
                 sum.value = wraps ? wrapped(factor, value, sum.value) : sum.value + factor * value;
                 sum.magnitude += std::abs(factor * value);
             };
-            if (beta_ != 0) add(re, kept[number]);
+            if (re != 0) add(re, kept[number]);
             if (im != 0) add(number % 2 == 0 ? -im : im, kept[number ^ 1]);
             if (formula.bias) add(1, biases[number / run % std::ssize(biases)]);
             ++number;

@@ -1,11 +1,14 @@
 #pragma once
 
+#include "lockstep/numerics.hpp"
 #include "verify/addends.hpp"
 #include "verify/inputs.hpp"
-#include "verify/leeway.hpp"
 #include "verify/sum.hpp"
 
 namespace lockstep::verify {
+
+/// The loosest that any solver of the problem may state, Winograd apart.
+Numerics loosest_numerics(const Problem& problem);
 
 /// How far a right result may be from the reference. docs/verification.md derives each formula.
 class Bounds {
@@ -13,21 +16,22 @@ public:
     /// No single error is expected to exceed this many deviations.
     static constexpr double most_deviations = 8;
 
-    Bounds(const Inputs& inputs, const Leeway& leeway);
+    /// Numerics that are looser than the problem permits count as the loosest that it does. `allowance` is added to
+    /// every tolerance.
+    Bounds(const Inputs& inputs, const Numerics& numerics, double allowance = 0);
 
     struct Expectation {
         double value = 0;
-        double tolerance = 0;  ///< Before the rounding to the output's type.
-        double deviation = 0;  ///< Above the root mean square of the error; 0 where that cannot be told.
-        bool may_be_nan = false;
-        bool may_overflow = false;  ///< In the accumulator, on the way to a finite result.
+        double tolerance = 0;       ///< Before the rounding to the output's type.
+        double deviation = 0;       ///< Above the root mean square of the error; 0 where that cannot be told.
+        bool may_overflow = false;  ///< In the accumulator, from finite terms.
     };
 
     /// For the element at this offset of the output.
     [[nodiscard]] Expectation expect(const Sum& sum, std::int64_t offset) const;
     [[nodiscard]] bool admits(const Expectation& expected, double found) const;
 
-    /// The usual size of an error of accumulation. For Data::given this is a guess, on which no verdict rests.
+    /// The usual size of an error of accumulation. But for Data::reals this is a guess, on which no verdict rests.
     [[nodiscard]] double usual_error(double magnitude, double added_magnitude) const;
     /// The most that the rounding to the output's type can have moved a value that became `found`.
     [[nodiscard]] double storage_error(double found) const {
@@ -46,10 +50,11 @@ private:
     DataType output_;
     Data data_;
     double alpha_ = 1, allowance_;
-    bool may_be_nan_;
-    std::vector<bool> may_be_nan_at_;
+    bool terms_may_overflow_ = false;  // The finite ones of some sum.
+    bool mixes_parts_ =
+        false;            // As a complex alpha does. Its place in the product then decides between infinity and NaN.
     double granule_ = 0;  // If the arithmetic is exact, a power of two that divides every result.
-    double unit_ = 0, worst_ = 0, usual_ = 0, underflow_ = 0, largest_ = 0;
+    double unit_ = 0, worst_ = 0, usual_ = 0, of_transforms_ = 0, underflow_ = 0, largest_ = 0;
 };
 
 }  // namespace lockstep::verify

@@ -62,12 +62,31 @@ bool is_read(const Formula& formula, std::size_t operand) {
 
 // A value depends on its offset alone, so threads need no order and overlapping batches agree.
 template <class Draw>
-void randomise(Array& array, const Random& stream, Draw draw) {
+void randomise(Array& array, const Random& stream, Draw value_of) {
     const Visit visit = [&](std::int64_t, std::span<const Place> places) {
-        for (const Place& place : places) array.set(place.offset, draw(stream.after(place.offset)));
+        for (const Place& place : places) array.set(place.offset, value_of(stream.after(place.offset)));
     };
     const auto walker = is_nested(array.tensor()) ? walk_in_parallel : walk;
     walker(in_memory_order(array.tensor()), visit);
+}
+
+/// One element of a floating operand that has `count` of them, and goes into sums of `depth` terms.
+double draw(Data data, Random random, DataType type, double count, double depth) {
+    constexpr double infinity = std::numeric_limits<double>::infinity();
+    const double real = random.real(), chance = std::abs(random.real());
+    const bool is_rare = chance * std::min(2 * depth + 2, count) < 1;
+    switch (data) {
+        case Data::positive: return 0.1 + 0x1p-16 * std::abs(real);
+        case Data::sparse: return chance * chance * std::min(depth + 2, count) < 1 ? std::abs(real) : 0;
+        case Data::ranged: {
+            const int reach = type == DataType::f16 ? 3 : 30;
+            return std::ldexp(real, is_rare ? reach : static_cast<int>(random.between(-reach / 3 - 12, 0)));
+        }
+        case Data::non_finite:
+            if (!is_rare) return real;
+            return std::abs(real) < 0.2 ? std::numeric_limits<double>::quiet_NaN() : std::copysign(infinity, real);
+        default: return real;
+    }
 }
 
 }  // namespace
@@ -88,7 +107,8 @@ Inputs::Inputs(const Problem& problem, Data data, std::uint64_t seed) : problem_
         } else if (data == Data::integers) {
             randomise(array, stream, [range](Random random) { return random.nonzero(range); });
         } else {
-            randomise(array, stream, [](Random random) { return random.real(); });
+            const auto count = static_cast<double>(count_of(tensor)), depth = static_cast<double>(formula.depth);
+            randomise(array, stream, [&](Random random) { return draw(data, random, tensor.type, count, depth); });
         }
     }
 }

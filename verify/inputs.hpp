@@ -18,6 +18,11 @@ enum class Data {
     integers,  ///< Small, random and not zero: the result must be exact.
     reals,     ///< Independent and uniform in (-1, 1): rounding errors must be as small as they are likely to be.
     given,     ///< Anything: rounding errors must be as small as they are certain to be.
+    // Random, and judged as given data are.
+    positive,    ///< Nearly equal, so that roundings do not cancel.
+    sparse,      ///< Not negative, and so often 0 that many sums are.
+    ranged,      ///< Of every size that leaves sums finite, with a few that dwarf the rest.
+    non_finite,  ///< Reals, with infinities and NaN in about half of the sums.
 };
 
 /// A problem, and what its operands hold before a call. What must not be read holds poison: the factors when alpha is

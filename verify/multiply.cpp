@@ -87,18 +87,20 @@ std::int64_t parts_of(const Product& product) {
 Sum sum_of_present_terms(const Product& product, std::int64_t batch, const Place& row, const Place& column) {
     const Matrix &left = product.left, &right = product.right;
     const Place left_batch = left.batches.at(batch), right_batch = right.batches.at(batch);
-    Sum sum{.may_be_nan = true};
+    Sum sum;
     for (std::int64_t first = 0; first < left.columns.size() && !std::isnan(sum.value); first += slab) {
         const std::vector<Place> left_steps = left.columns.range(first, slab);
         const std::vector<Place> right_steps = right.columns.range(first, slab);
+        double in_slab = 0;
         for (std::size_t l = 0; l < left_steps.size(); ++l) {
             const std::int64_t a = left.offset(left_batch, row, left_steps[l]);
             const std::int64_t b = right.offset(right_batch, column, right_steps[l]);
             if (a < 0 || b < 0) continue;
             const double term = left.array->get(a) * right.array->get(b);
-            sum.value += term;
+            in_slab += term;
             sum.magnitude += std::abs(term);
         }
+        sum.value += in_slab;
     }
     return sum;
 }
@@ -112,7 +114,7 @@ std::vector<std::int64_t> numbers_from(std::int64_t first, std::int64_t count, s
 }
 
 void multiply(const Product& product, const Patch& patch, const Sink& sink) {
-    const auto& [left, right, output] = product;
+    const auto& [left, right, output, skips_absent] = product;
     const std::vector<Place> left_rows = left.rows.at(patch.rows), right_rows = right.rows.at(patch.columns);
     const std::int64_t rows = std::ssize(left_rows), columns = std::ssize(right_rows);
     const std::int64_t pitch = ceil_div(columns, tile_columns) * tile_columns;
@@ -145,7 +147,8 @@ void multiply(const Product& product, const Patch& patch, const Sink& sink) {
                 sum.value += values[part * area + i * pitch + j];
                 sum.magnitude += magnitudes[part * area + i * pitch + j];
             }
-            if (std::isnan(sum.value)) sum = sum_of_present_terms(product, patch.batch, left_rows[i], right_rows[j]);
+            if (skips_absent && std::isnan(sum.value))
+                sum = sum_of_present_terms(product, patch.batch, left_rows[i], right_rows[j]);
             sink(output.offset(batch, output_rows[i], output_columns[j]), sum);
         }
     }

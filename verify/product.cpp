@@ -161,7 +161,7 @@ std::vector<Product> products_of_convolution(const Convolution& conv, const std:
     if ((conv.direction == Direction::forward) != conv.transposed)
         return {{patches_of_x(conv, x, w, y), filters, y.planes()}};
     const Matrix by_channel{w.array, w.groups, {w.channels}, joined(w.items, w.pixels)};
-    return by_remainders(conv, {patches_of_y(conv, x, w, y), by_channel, x.planes()}, x);
+    return by_remainders(conv, {patches_of_y(conv, x, w, y), by_channel, x.planes(), true}, x);
 }
 
 }  // namespace
@@ -171,7 +171,9 @@ Matrix transposed(Matrix matrix) {
     return matrix;
 }
 
-Product transposed(const Product& product) { return {product.right, product.left, transposed(product.output)}; }
+Product transposed(const Product& product) {
+    return {product.right, product.left, transposed(product.output), product.skips_absent};
+}
 
 std::vector<Product> products_of(const Inputs& inputs) {
     if (const auto* gemm = std::get_if<Gemm>(&inputs.problem())) return {product_of_gemm(*gemm, inputs)};

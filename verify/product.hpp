@@ -49,6 +49,9 @@ Matrix transposed(Matrix matrix);
 /// output(i, j) is the sum over l of left(i, l) * right(j, l).
 struct Product {
     Matrix left, right, output;
+    /// Whether an absent element takes its term away. If not, it is a zero of the padding, and makes NaN of an
+    /// infinity.
+    bool skips_absent = false;
 };
 
 Product transposed(const Product& product);

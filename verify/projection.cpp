@@ -118,7 +118,7 @@ Patch Projection::doubts_in(Patch patch, const Array& output, const Bounds& boun
         const Sum& sum = sums_[first + column];
         const double noise = 5 * std::sqrt(seen.storage_variance) +
                              2 * std::sqrt(rows) * bounds.usual_error(sum.magnitude / rows, seen.added / rows);
-        return std::isfinite(noise) && !sum.may_be_nan && std::abs(seen.sum - bounds.alpha() * sum.value) <= noise;
+        return std::isfinite(noise) && std::abs(seen.sum - bounds.alpha() * sum.value) <= noise;
     });
     return patch.columns.empty() ? Patch{} : patch;
 }

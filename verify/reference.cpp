@@ -94,6 +94,19 @@ struct Reference::State {
             for (const Tally& part : parts) tally.merge_faults(part);
         }
     }
+
+    [[nodiscard]] Verdict judge(const Array& output, const Bounds& bounds) const {
+        if (output.tensor() != inputs.output().tensor()) {
+            throw Error(ErrorKind::invalid, "the array to judge is not laid out as the problem's output");
+        }
+        Tally tally(inputs, bounds, output);
+        if (projections.empty()) examine_all(tally);
+        for (const auto& [offset, sum] : sample) tally.examine(offset, sum);
+        for (const Projection& projection : projections) {
+            if (tally.verdict().ok()) settle(projection.product(), projection.doubts(output, bounds), tally);
+        }
+        return tally.verdict();
+    }
 };
 
 Reference::Reference(const Inputs& inputs, Method method) : state_(std::make_unique<State>(State{inputs})) {
@@ -119,28 +132,14 @@ Reference::Reference(const Inputs& inputs, Method method) : state_(std::make_uni
 Reference::Reference(Reference&& other) noexcept = default;
 Reference::~Reference() = default;
 
+Verdict Reference::judge(const Array& output, const Numerics& numerics) const {
+    return state_->judge(output, Bounds(state_->inputs, numerics));
+}
+
 Verdict Reference::judge(const Array& output, double allowance) const {
-    return judge(output, Leeway{allowance == 0 ? 0 : allowance * state_->typical_element()});
-}
-
-Verdict Reference::judge(const Array& output, Arithmetic arithmetic, const ZeroTaps& zeros) const {
     const Inputs& inputs = state_->inputs;
-    return judge(output, arithmetic == Arithmetic::winograd ? winograd_leeway(inputs) : zero_tap_leeway(inputs, zeros));
-}
-
-Verdict Reference::judge(const Array& output, const Leeway& leeway) const {
-    const State& state = *state_;
-    if (output.tensor() != state.inputs.output().tensor()) {
-        throw Error(ErrorKind::invalid, "the array to judge is not laid out as the problem's output");
-    }
-    const Bounds bounds(state.inputs, leeway);
-    Tally tally(state.inputs, bounds, output);
-    if (state.projections.empty()) state.examine_all(tally);
-    for (const auto& [offset, sum] : state.sample) tally.examine(offset, sum);
-    for (const Projection& projection : state.projections) {
-        if (tally.verdict().ok()) State::settle(projection.product(), projection.doubts(output, bounds), tally);
-    }
-    return tally.verdict();
+    const double absolute = allowance == 0 ? 0 : allowance * state_->typical_element();
+    return state_->judge(output, Bounds(inputs, loosest_numerics(inputs.problem()), absolute));
 }
 
 }  // namespace lockstep::verify

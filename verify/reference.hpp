@@ -3,9 +3,9 @@
 #include <memory>
 #include <string>
 
+#include "lockstep/numerics.hpp"
 #include "verify/array.hpp"
 #include "verify/inputs.hpp"
-#include "verify/leeway.hpp"
 
 namespace lockstep::verify {
 
@@ -33,14 +33,13 @@ public:
     Reference(Reference&& other) noexcept;
     ~Reference();
 
-    /// `output` has the tensor of Inputs::output(). `allowance` is for other libraries, which may round differently:
-    /// each element may be off by that fraction of a typical one, on top of the bound.
+    /// `output` has the tensor of Inputs::output(), and `numerics` are those of the call that wrote it.
+    [[nodiscard]] Verdict judge(const Array& output, const Numerics& numerics) const;
+    /// For an output of any origin, by the loosest numerics of a direct sum. `allowance` is for other libraries, which
+    /// may round differently: each element may be off by that fraction of a typical one, on top of the bound.
     [[nodiscard]] Verdict judge(const Array& output, double allowance = 0) const;
-    [[nodiscard]] Verdict judge(const Array& output, Arithmetic arithmetic, const ZeroTaps& zeros = {}) const;
 
 private:
-    [[nodiscard]] Verdict judge(const Array& output, const Leeway& leeway) const;
-
     struct State;
     std::unique_ptr<State> state_;
 };

@@ -75,14 +75,11 @@ Outcome Rig::run(const Options& options) {
         workspace = poisoned_workspace(handle_, size, guards_ ? workspace_band : 0);
         supplied.workspace = workspace->inside();
     }
+    const Numerics numerics = handle_.numerics(inputs_.problem(), operands_for(supplied), supplied);
     enqueue(supplied);
     handle_.finish();
 
-    Outcome outcome{Array(before.tensor(), before.mark()), {}};
-    if (std::holds_alternative<Convolution>(inputs_.problem())) {
-        outcome.arithmetic = arithmetic_of(options.solver.empty() ? handle_.explain(inputs_.problem(), supplied).solver
-                                                                  : options.solver);
-    }
+    Outcome outcome{Array(before.tensor(), before.mark()), {}, numerics};
     if (written.size() != 0) handle_.read(written, outcome.output.bytes().data(), written.size());
 
     // Whatever is damaged is put back, so that the next solver is not blamed for it.
@@ -113,13 +110,13 @@ double Rig::time(const Options& options, int calls) {
 
 void Rig::enqueue(const Options& options) {
     output_is_fresh_ = false;
-    handle_.run(inputs_.problem(),
-                options.constant_operand ? operands_with_constant(*options.constant_operand) : operands_, options);
+    handle_.run(inputs_.problem(), operands_for(options), options);
 }
 
 // A guarded buffer can be written, so the constant one is a copy.
-const std::vector<Buffer>& Rig::operands_with_constant(std::size_t position) {
-    if (position >= operands_.size()) return operands_;  // The library will say so.
+const std::vector<Buffer>& Rig::operands_for(const Options& options) {
+    const std::size_t position = options.constant_operand.value_or(SIZE_MAX);
+    if (position >= operands_.size()) return operands_;  // The library refuses a position that is wrong.
     if (!with_constant_.contains(position)) {
         std::vector<Buffer> operands = operands_;
         operands[position] = handle_.allocate(operands[position].size(), Access::read);
@@ -130,7 +127,7 @@ const std::vector<Buffer>& Rig::operands_with_constant(std::size_t position) {
 }
 
 Verdict judge(const Outcome& outcome, const Reference& reference) {
-    Verdict verdict = reference.judge(outcome.output, outcome.arithmetic);
+    Verdict verdict = reference.judge(outcome.output, outcome.numerics);
     if (!outcome.damage.empty()) verdict.fault = outcome.damage;
     return verdict;
 }

@@ -28,7 +28,7 @@ struct Placement {
 struct Outcome {
     Array output;
     std::string damage;  ///< The first guard band, gap or input that changed. Empty if none did.
-    Arithmetic arithmetic = Arithmetic::direct;  ///< That of the solver that ran.
+    Numerics numerics{};
 };
 
 /// A problem's operands on a device, between guard bands. Errors of the library pass through.
@@ -51,7 +51,7 @@ public:
     [[nodiscard]] const Buffer& buffer(std::size_t operand) const { return buffers_.at(operand).inside(); }
 
 private:
-    const std::vector<Buffer>& operands_with_constant(std::size_t position);
+    const std::vector<Buffer>& operands_for(const Options& options);
 
     Handle& handle_;
     const Inputs& inputs_;

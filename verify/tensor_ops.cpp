@@ -7,9 +7,9 @@
 namespace lockstep::verify {
 namespace {
 
-/// Folds each element of the first operand into the element of the second that it goes to.
-template <class Fold>
-std::vector<Sum> fold(const Inputs& inputs, std::int64_t slots, double identity, Fold step) {
+/// Visits each element of the first operand, with the offset of the element of the second that it goes to.
+template <class Visitor>
+void for_each_source(const Inputs& inputs, Visitor visit) {
     const Array& from = inputs.operands()[0];
     Tensor targets = inputs.output().tensor();
     for (std::size_t axis = 0; axis < targets.shape.size(); ++axis) {
@@ -18,11 +18,16 @@ std::vector<Sum> fold(const Inputs& inputs, std::int64_t slots, double identity,
     targets.shape = from.tensor().shape;
     const Space target_space = in_logical_order(targets);
 
-    std::vector<Sum> sums(slots, {identity});
     walk(in_logical_order(from.tensor()), [&](std::int64_t first, std::span<const Place> sources) {
         const std::vector<Place> places = target_space.range(first, std::ssize(sources));
-        for (std::size_t i = 0; i < places.size(); ++i) step(sums[places[i].offset], from.get(sources[i].offset));
+        for (std::size_t i = 0; i < places.size(); ++i) visit(places[i].offset, from.get(sources[i].offset));
     });
+}
+
+template <class Fold>
+std::vector<Sum> fold(const Inputs& inputs, std::int64_t slots, double identity, Fold step) {
+    std::vector<Sum> sums(slots, {identity});
+    for_each_source(inputs, [&](std::int64_t target, double value) { step(sums[target], value); });
     return sums;
 }
 
@@ -45,10 +50,13 @@ std::vector<Sum> result_of_tensor_op(const Inputs& inputs, std::int64_t slots) {
             });
         case Reduction::sum: break;
     }
-    return fold(inputs, slots, 0, [](Sum& sum, double value) {
-        sum.value += value;
-        sum.magnitude += std::abs(value);
+    std::vector<long double> totals(slots);  // A running double would be less accurate than a device's f64.
+    std::vector<Sum> sums(slots);
+    for_each_source(inputs, [&](std::int64_t target, double value) {
+        sums[target].value = static_cast<double>(totals[target] += value);
+        sums[target].magnitude += std::abs(value);
     });
+    return sums;
 }
 
 }  // namespace lockstep::verify

@@ -1,15 +1,14 @@
-#include "verify/leeway.hpp"
+#include "verify/winograd.hpp"
 
+#include <algorithm>
 #include <array>
-
-#include "verify/bounds.hpp"
-#include "verify/parallel.hpp"
+#include <cmath>
+#include <numeric>
 
 namespace lockstep::verify {
 namespace {
 
 constexpr double p = 0.625, q = 1.5, pp = p * p, qq = q * q, unit = 0x1p-24;
-constexpr double roundings_in_transforms = 32;  // On the way from one product's factors to a result.
 
 using Matrix = std::array<std::array<double, 6>, 6>;
 
@@ -37,66 +36,31 @@ Matrix interpolation() {
             std::array{0.0, pp * qq, 0.0, -(pp + qq), 0.0, 1.0}};
 }
 
-/// Along one axis: the largest, among `results`, of the sum of |coefficient| ^ `power` over all paths to it.
-double gain(int results, double power) {
-    const Matrix in = interpolation(), factor = evaluation(7 - results), out = evaluation(results);
-    const auto weight = [&](const std::array<double, 6>& row) {
-        double sum = 0;
-        for (const double value : row) sum += std::pow(std::abs(value), power);
-        return sum;
+/// The root mean square of all that reaches a result from independent factors of size 1, for the worst result.
+double gain() {
+    constexpr int results = 4, taps = 3;
+    const Matrix in = interpolation(), factor = evaluation(taps), out = evaluation(results);
+    const auto squares = [](const std::array<double, 6>& row) {
+        return std::inner_product(row.begin(), row.end(), row.begin(), 0.0);
     };
     double largest = 0;
     for (int result = 0; result < results; ++result) {
         double sum = 0;
         for (int i = 0; i < 6; ++i)
-            sum += std::pow(std::abs(out.at(i).at(result)), power) * weight(in.at(i)) * weight(factor.at(i));
+            sum += std::pow(out.at(i).at(result), 2) * squares(in.at(i)) * squares(factor.at(i));
         largest = std::max(largest, sum);
     }
-    return largest;
+    return largest;  // The root of its square, since there are two axes.
 }
 
 }  // namespace
 
-Arithmetic arithmetic_of(std::string_view solver) {
-    return solver.ends_with(".winograd") ? Arithmetic::winograd : Arithmetic::direct;
-}
-
-Leeway winograd_leeway(const Inputs& inputs) {
+double winograd_deviation(const Inputs& inputs) {
     const Formula formula = formula_of(inputs.problem());
-    if (formula.alpha == 0 || formula.depth == 0) return {};
-    const auto& conv = std::get<Convolution>(inputs.problem());
-    const bool is_weights = conv.direction == Direction::backward_weights;
-    const Dims& tiled = inputs.operands()[conv.transposed ? 0 : 2].tensor().shape;
-    const auto depth =
-        static_cast<double>(is_weights ? tiled[0] * ceil_div(tiled[2], 4) * ceil_div(tiled[3], 4) : formula.depth / 9);
-    const int results = is_weights ? 3 : 4;
-    const double scale = std::abs(formula.alpha) * std::max(1.0, std::abs(formula.activation.slope));
-
-    if (inputs.data() != Data::given) {
-        const auto range = static_cast<double>(integer_range(inputs.problem()));
-        const double mean_square = inputs.data() == Data::reals ? 1.0 / 3 : (range + 1) * (2 * range + 1) / 6;
-        const double deviation = unit * gain(results, 2) * (std::sqrt(depth) / 2 + 4) * std::sqrt(depth) * mean_square;
-        return {Bounds::most_deviations * deviation * scale};
-    }
-
-    Leeway leeway;
-    const double growth = std::pow(gain(results, 1), 2), largest_float = std::numeric_limits<float>::max();
-    double product = growth * depth, sum = 1;
-    for (std::size_t operand = 0; operand < 3; ++operand) {
-        if (operand == formula.output) continue;
-        double largest = 0;
-        for (const double value : inputs.operands()[operand].values()) {
-            leeway.may_be_nan |= !(std::abs(value) * growth < largest_float);
-            if (std::isfinite(value)) largest = std::max(largest, std::abs(value));
-        }
-        product *= largest;
-        sum += largest;
-    }
-    const double steps = depth + roundings_in_transforms;
-    leeway.allowance =
-        scale * (std::expm1(2 * unit * steps) * product + steps * growth * sum * std::numeric_limits<float>::min());
-    leeway.may_be_nan |= product > largest_float;
-    return leeway;
+    const double root = std::sqrt(static_cast<double>(formula.depth) / 9);
+    const auto range = static_cast<double>(integer_range(inputs.problem()));
+    const double mean_square = inputs.data() == Data::reals ? 1.0 / 3 : (range + 1) * (2 * range + 1) / 6;
+    return unit * std::abs(formula.alpha) * gain() * mean_square * root * (root / 2 + 4);
 }
 
 }  // namespace lockstep::verify

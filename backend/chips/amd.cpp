@@ -68,6 +68,8 @@ std::optional<Profile> amd_profile(const Identity& identity) {
         case Generation::gcn1_to_3:
             profile.name = "GCN1-3";
             profile.multiply_add = is_rocm ? MultiplyAdd::v_mac : MultiplyAdd::mad;  // fma has a quarter of the rate.
+            // The full-rate instruction always flushes, and ROCm's OpenCL has no option to keep subnormals here.
+            profile.flushes_f32_subnormals = true;
             profile.runs_gfx803_assembly = device.architecture.substr(0, device.architecture.find(':')) == "gfx803";
             break;
         case Generation::gcn5: break;

@@ -41,6 +41,7 @@ Profile llvmpipe_profile(const DeviceInfo& device) {
             .register_file = 65536,
             .registers = 128,
             .most_held = 160,
+            .flushes_f64_subnormals = true,  // Its threads set the CPU to flush every type.
             .tiles = medium_tiles(),
             .watchdog_cycles = no_watchdog};
 }
@@ -71,6 +72,7 @@ Profile profile_of(const DeviceInfo& device) {
     profile.compiler = identity.compiler;
     profile.cores = std::max(profile.cores, 1);
     profile.static_local_memory = std::max(profile.static_local_memory, device.local_memory);
+    profile.flushes_f32_subnormals |= !device.reports_f32_subnormals || profile.compiler == Compiler::mesa;
     if (profile.compiler == Compiler::mesa) {
         // Its fma is some 180 instructions, unless that is the chip's fastest multiply-add.
         profile.multiply_add = MultiplyAdd::mad;
@@ -84,6 +86,15 @@ Profile profile_of(const DeviceInfo& device) {
     // Oclgrind 21.10 does not know all the instructions that its own clang makes when it inlines and optimises.
     if (identity.mentions("oclgrind")) profile.takes_optimised_code = false;
     return profile;
+}
+
+// bf16 has the range of f32, in which it is computed. Every f16 is a normal f32, and so is the product of two.
+std::vector<DataType> flushed_types(const DeviceInfo& device) {
+    const Profile profile = profile_of(device);
+    std::vector<DataType> types;
+    if (profile.flushes_f32_subnormals) types = {DataType::f32, DataType::bf16, DataType::cf32};
+    if (profile.flushes_f64_subnormals && device.has_f64) types.insert(types.end(), {DataType::f64, DataType::cf64});
+    return types;
 }
 
 }  // namespace lockstep::backend::chips

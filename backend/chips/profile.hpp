@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "backend/device_info.hpp"
 
@@ -67,6 +68,7 @@ struct Profile {
     bool takes_optimised_code = true;
     bool honours_unroll = false;  ///< The pragma, even for a long loop.
     MultiplyAdd multiply_add = MultiplyAdd::mad;
+    bool flushes_f32_subnormals = false, flushes_f64_subnormals = false;
     bool has_fast_mul24 = false;  ///< Whether 24-bit integers multiply at a higher rate than 32-bit ones.
     MainLoop main_loop = MainLoop::fetch_first;
     bool waits_for_narrow_loads = false;  ///< Whether one of under 32 bits must end before its branch does.
@@ -86,5 +88,8 @@ struct Profile {
 
 /// It compares names, so keep it out of loops.
 Profile profile_of(const DeviceInfo& device);
+
+/// For Device::flushes_subnormals.
+std::vector<DataType> flushed_types(const DeviceInfo& device);
 
 }  // namespace lockstep::backend::chips

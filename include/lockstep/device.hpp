@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "lockstep/export.hpp"
+#include "lockstep/tensor.hpp"
 
 namespace lockstep {
 
@@ -17,6 +18,8 @@ struct Device {
     DeviceKind kind = DeviceKind::other;
     int compute_units = 0;
     std::size_t memory = 0;  ///< Bytes.
+    /// The types whose subnormal numbers the chip or its driver may turn into 0.
+    std::vector<DataType> flushes_subnormals{};
 };
 
 struct DeviceList {

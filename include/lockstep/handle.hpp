@@ -11,6 +11,7 @@
 #include "lockstep/device.hpp"
 #include "lockstep/export.hpp"
 #include "lockstep/kernel.hpp"
+#include "lockstep/numerics.hpp"
 #include "lockstep/problem.hpp"
 
 namespace lockstep {
@@ -46,6 +47,7 @@ struct Explanation {
     std::size_t workspace = 0;  ///< Bytes.
     std::vector<Step> steps;
     std::vector<Candidate> candidates;  ///< Every solver of this kind of problem, the chosen one too.
+    Numerics numerics{};
 };
 
 /// One candidate of Handle::find or Handle::search.
@@ -102,6 +104,9 @@ public:
     [[nodiscard]] std::size_t workspace_size(const Problem& problem, const Options& options = {}) const;
     /// Assumes operands that start at a multiple of 256 bytes, as whole buffers do.
     [[nodiscard]] Explanation explain(const Problem& problem, const Options& options = {}) const;
+    /// Those of a call on these very operands, whose alignment may change what runs. It compiles what the call would.
+    [[nodiscard]] Numerics numerics(const Problem& problem, const std::vector<Buffer>& operands,
+                                    const Options& options = {});
 
     /// Compiles, assembles or loads a kernel of your own. Its code stays on the device for as long as the handle.
     [[nodiscard]] Kernel load(const Code& code, const std::string& entry);

@@ -9,9 +9,9 @@ FUNCTION Complex complex_at(GLOBAL const REAL* from, REAL sign) {
     return value;
 }
 
-// A real factor takes no part in the other component, so that an infinity there does not become NaN.
+// A part of the factor that is 0 multiplies nothing, so that it makes no NaN of an infinity.
 FUNCTION Complex scaled_by(REAL re, REAL im, Complex value) {
-    Complex product = {re * value.re, re * value.im};
+    Complex product = {re != 0 ? re * value.re : 0, re != 0 ? re * value.im : 0};
     if (im != 0) product.re = multiply_add(-im, value.im, product.re), product.im = multiply_add(im, value.re, product.im);
     return product;
 }

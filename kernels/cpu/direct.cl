@@ -73,7 +73,7 @@ OUT_OF_LINE void accumulate(LOCAL REAL* RESTRICT sums, size_t cells, LOCAL const
             LOCAL REAL* const to = sums + phase * OUTPUTS * cells + cell;
             Vector tile[OUTPUTS][TILE_VECTORS];
             UNROLL for (int o = 0; o < OUTPUTS; o++) {
-                UNROLL for (int v = 0; v < TILE_VECTORS; v++) tile[o][v] = pixel_at(to + o * cells, v);
+                UNROLL for (int v = 0; v < TILE_VECTORS; v++) tile[o][v] = 0;
             }
             NO_UNROLL for (size_t t = taps->starts[phase]; t < taps->starts[phase + 1]; t++) {
                 LOCAL const REAL *from = pixels + cell + taps->in_band[t], *weight = weights + t * channels * OUTPUTS;
@@ -85,7 +85,7 @@ OUT_OF_LINE void accumulate(LOCAL REAL* RESTRICT sums, size_t cells, LOCAL const
                 }
             }
             UNROLL for (int o = 0; o < OUTPUTS; o++) {
-                UNROLL for (int v = 0; v < TILE_VECTORS; v++) set_pixel(to + o * cells, v, tile[o][v]);
+                UNROLL for (int v = 0; v < TILE_VECTORS; v++) set_pixel(to + o * cells, v, pixel_at(to + o * cells, v) + tile[o][v]);
             }
         }
     }

@@ -1,5 +1,6 @@
 // A convolution of many small groups, depthwise ones above all, with a group in each lane of a vector. A work-group is
-// one work-item, and takes LANES groups and some bands of rows. Taps on padding are skipped.
+// one work-item, and takes LANES groups and some bands of rows. Taps on padding are skipped, unless
+// its zeros meet something that is not finite.
 #include "cpu/lanes.h"
 #include "cpu/range.h"
 #pragma OPENCL FP_CONTRACT ON
@@ -53,11 +54,36 @@ FUNCTION void correlate(int direction, const Geometry* g, LOCAL REAL* x, Range x
     }
 }
 
+// What the taps on padding add to y or to w: 0, or NaN.
+OUT_OF_LINE void multiply_padding(uint direction, const Geometry* g, LOCAL REAL* w, LOCAL REAL* y, const Range* y_rows) {
+    NO_UNROLL for (size_t tap = 0; tap < g->w.height * g->w.width; tap++) {
+        const Range reach = g->reach[tap % g->w.width];
+        NO_UNROLL for (size_t pixel = 0; pixel < y_rows->count * g->y.width; pixel++) {
+            const ulong x_row = (y_rows->first + pixel / g->y.width) * g->stride - g->pad + tap / g->w.width * g->dilation;
+            if (x_row < g->x.height && pixel % g->y.width - reach.first < reach.count) continue;
+            LOCAL REAL *to = direction == FORWARD ? y + pixel * LANES : w + tap * LANES;
+            LOCAL REAL *factor = direction == FORWARD ? w + tap * LANES : y + pixel * LANES;
+            set_pixel(to, 0, pixel_at(factor, 0) * 0 + pixel_at(to, 0));
+        }
+    }
+}
+
+FUNCTION bool are_finite(LOCAL const REAL* pixels, size_t count) {
+    Words largest = 0;
+    for (size_t i = 0; i < count; i++) {
+        const Words size = VECTOR_OF(as_uint)(pixel_at(pixels, i)) << 1;
+        largest = LARGER(largest, size);
+    }
+    return !any_lane(largest >= 0xff000000);
+}
+
 // For every pair of an input and an output channel.
 OUT_OF_LINE void correlate_all(uint direction, const Geometry* g, LOCAL REAL* x, const Range* x_rows, LOCAL REAL* w,
                                LOCAL REAL* y, const Range* y_rows) {
     NO_UNROLL for (size_t k = 0; k < g->outputs; k++, y += y_rows->count * g->y.width * LANES) {
         LOCAL REAL* plane = x;
+        const bool needs_padding = direction == FORWARD ? !are_finite(w, g->inputs * g->w.height * g->w.width)
+                                                        : direction == BACKWARD_WEIGHTS && !are_finite(y, y_rows->count * g->y.width);
         NO_UNROLL for (size_t c = 0; c < g->inputs; c++) {
             if (direction == FORWARD) {
                 correlate(FORWARD, g, plane, *x_rows, w, y, *y_rows);
@@ -66,6 +92,7 @@ OUT_OF_LINE void correlate_all(uint direction, const Geometry* g, LOCAL REAL* x,
             } else {
                 correlate(BACKWARD_WEIGHTS, g, plane, *x_rows, w, y, *y_rows);
             }
+            if (needs_padding) multiply_padding(direction, g, w, y, y_rows);
             plane += x_rows->count * g->x.width * LANES;
             w += g->w.height * g->w.width * LANES;
         }

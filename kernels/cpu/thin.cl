@@ -1,11 +1,10 @@
 // A product of plain matrices with very few columns. Each element of A is used so seldom that packing it would cost
 // more than multiplying it, so it is read where it lies. A group is one work-item, and takes some rows and a slice.
+// It reads STREAMS lines of A side by side.
 #include "cpu/vector.h"
 #include "cpu/range.h"
 #include "common/fusion.h"
 #pragma OPENCL FP_CONTRACT ON
-
-#define STREAMS 8  // The lines of A that are read side by side.
 
 typedef struct {
     GLOBAL const STORED(INPUT)* data;

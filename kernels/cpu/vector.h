@@ -75,6 +75,12 @@ typedef VECTOR_OF(float) Floats;
 typedef VECTOR_OF(uint) Words;
 typedef VECTOR_OF(ushort) Shorts;
 
+// Whether a comparison holds in any lane.
+FUNCTION bool any_lane(VECTOR_OF(int) holds) {
+    FOLD(uint, |, holds);
+    return holds.s0 != 0;
+}
+
 #define widen_vector_f32(stored) (stored)
 #define widen_vector_f64(stored) (stored)
 #define widen_vector_i32(stored) (stored)

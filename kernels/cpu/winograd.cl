@@ -13,17 +13,42 @@ typedef struct {
     LOCAL REAL* pixels;
     long top, left;  // Where the first tile starts among those rows, which may be outside them.
     uint rows, columns, tiles_down, tiles_across;
-    long position;  // The stride between a spectrum's values. Those of the next tile are one vector further.
+    uint tiled_rows, tiled_columns;  // What the tiles cover of the written image, from the first of them on.
+    long position;                   // The stride between a spectrum's values. Those of the next tile are one vector further.
 } Band;
+
+FUNCTION Vector size_of(Vector values) { return VECTOR_OF(as_float)(VECTOR_OF(as_uint)(values) & 0x7fffffff); }
+FUNCTION Vector lesser(Vector a, Vector b) { return a < b ? a : b; }
+
+FUNCTION void store_position(GLOBAL REAL* spectrum, long position, long stride, Vector value) {
+    PREFETCH(spectrum + position * stride + NEXT_LINE);
+    STORE(GLOBAL, REAL, spectrum + position * stride, value);
+}
+
+FUNCTION Vector load_position(GLOBAL const REAL* spectrum, long position, long stride) {
+    PREFETCH(spectrum + position * stride + NEXT_LINE);
+    return LOAD(GLOBAL, REAL, spectrum + position * stride);
+}
+
+// Of the 3 x 3 windows that a tile's first `rows` and `columns` results meet, the least sum of sizes.
+FUNCTION Vector least_window(Vector triples[6][4], uint rows, uint columns) {
+    Vector least = INFINITY;
+    NO_UNROLL for (uint i = 0; i < SMALLER(rows, 4); i++) {
+        UNROLL for (uint j = 0; j < 4; j++) {
+            if (j < columns) least = lesser(triples[i][j] + triples[i + 1][j] + triples[i + 2][j], least);
+        }
+    }
+    return least;
+}
 
 // `side`, a constant, is that of the square of pixels that a spectrum is made from.
 FUNCTION void spread_tiles(int side, Band band, GLOBAL REAL* to, bool turns) {
     NO_UNROLL for (long y = band.top; y < band.top + 4 * band.tiles_down; y += 4) {
         NO_UNROLL for (long x = band.left; x < band.left + 4 * band.tiles_across; x += 4, to += LANES) {
-            Vector tile[36];
+            Vector tile[36], triples[6][4], squares = 0, magnitude = 0, least = INFINITY;
             const bool is_inside = y >= 0 && y + side <= band.rows && x >= 0 && x + side <= band.columns;
             NO_UNROLL for (int i = 0; i < side; i++) {
-                Vector row[6];
+                Vector row[6], sizes[6];
                 const long first = (y + i) * band.columns + x;
                 if (side == 3) {
                     UNROLL for (int j = 0; j < 3; j++) row[j] = pixel_at(band.pixels, turns ? 8 - first - j : first + j);
@@ -35,61 +60,104 @@ FUNCTION void spread_tiles(int side, Band band, GLOBAL REAL* to, bool turns) {
                         if ((ulong)(y + i) < band.rows && (ulong)(x + j) < band.columns) row[j] = pixel_at(band.pixels, first + j);
                     }
                 }
-                side == 6 ? interpolate(row, 1) : evaluate(row, 1, side);
+                Vector of_row = 0;
+                UNROLL for (int j = 0; j < side; j++) sizes[j] = size_of(row[j]), of_row = row[j] * row[j] + of_row;
+                squares += of_row;
+                UNROLL for (int j = 0; j < side - 2; j++) triples[i][j] = sizes[j] + sizes[j + 1] + sizes[j + 2];
+                UNROLL for (int j = 0; j < side - 2; j += 3) magnitude += triples[i][j];
+                if (side == 3) least = lesser(lesser(sizes[0], sizes[1]), lesser(sizes[2], least));
+                side == 6 ? interpolate(row, 1) : evaluate(row, 1);
                 UNROLL for (int j = 0; j < 6; j++) tile[6 * i + j] = row[j];
             }
             NO_UNROLL for (int j = 0; j < 6; j++) {
                 Vector column[6];
                 UNROLL for (int i = 0; i < side; i++) column[i] = tile[6 * i + j];
-                side == 6 ? interpolate(column, 1) : evaluate(column, 1, side);
-                UNROLL for (int i = 0; i < 6; i++) {
-                    GLOBAL REAL* value = to + (6 * j + i) * band.position;
-                    PREFETCH(value + NEXT_LINE);
-                    STORE(GLOBAL, REAL, value, column[i]);
-                }
+                side == 6 ? interpolate(column, 1) : evaluate(column, 1);
+                UNROLL for (int i = 0; i < 6; i++) store_position(to, 6 * j + i, band.position, column[i]);
             }
-        }
-    }
-}
-
-FUNCTION void collect_tiles(int side, Band band, GLOBAL const REAL* from) {
-    NO_UNROLL for (uint y = 0; y < 4 * band.tiles_down; y += 4) {
-        NO_UNROLL for (uint x = 0; x < 4 * band.tiles_across; x += 4, from += LANES) {
-            Vector tile[24];
-            NO_UNROLL for (int j = 0; j < 6; j++) {
-                Vector column[6];
-                UNROLL for (int i = 0; i < 6; i++) {
-                    GLOBAL const REAL* value = from + (6 * j + i) * band.position;
-                    PREFETCH(value + NEXT_LINE);
-                    column[i] = LOAD(GLOBAL, REAL, value);
-                }
-                combine(column, 1, side);
-                UNROLL for (int i = 0; i < side; i++) tile[6 * i + j] = column[i];
-            }
-            NO_UNROLL for (uint i = 0; i < SMALLER(side, band.rows - y); i++) {
-                Vector row[6];
-                UNROLL for (int j = 0; j < 6; j++) row[j] = tile[6 * i + j];
-                combine(row, 1, side);
-                UNROLL for (uint j = 0; j < side; j++) {
-                    if (x + j < band.columns) set_pixel(band.pixels, (y + i) * band.columns + x + j, row[j]);
-                }
-            }
+            if (side == 6) least = least_window(triples, band.tiled_rows - (y - band.top), band.tiled_columns - (x - band.left));
+            store_position(to, ENERGY, band.position, energy_of(squares, magnitude, side == 6 ? IMAGE_SCALE : FILTER_SCALE));
+            store_position(to, LEAST, band.position, least);
         }
     }
 }
 
 OUT_OF_LINE void spread(uint side, const Band* band, GLOBAL REAL* to, bool turns) {
-    side == 6 ? spread_tiles(6, *band, to, false) : side == 4 ? spread_tiles(4, *band, to, false) : spread_tiles(3, *band, to, turns);
+    side == 6 ? spread_tiles(6, *band, to, false) : spread_tiles(3, *band, to, turns);
 }
 
-OUT_OF_LINE void collect(uint side, const Band* band, GLOBAL const REAL* from) {
-    side == 4 ? collect_tiles(4, *band, from) : collect_tiles(3, *band, from);
+// Lists the tiles that are not accurate in every lane, each by its first pixel, and returns how many there are.
+OUT_OF_LINE uint collect(const Band* given, GLOBAL const REAL* from, REAL weight, LOCAL REAL* rejected) {
+    const Band band = *given;
+    uint count = 0;
+    NO_UNROLL for (uint y = 0; y < 4 * band.tiles_down; y += 4) {
+        NO_UNROLL for (uint x = 0; x < 4 * band.tiles_across; x += 4, from += LANES) {
+            Vector tile[24], squares = 0, least = INFINITY;
+            NO_UNROLL for (int j = 0; j < 6; j++) {
+                Vector column[6], of_column = 0;
+                UNROLL for (int i = 0; i < 6; i++) {
+                    column[i] = load_position(from, 6 * j + i, band.position);
+                    of_column = column[i] * column[i] + of_column;
+                }
+                squares += of_column;
+                combine(column, 1);
+                UNROLL for (int i = 0; i < 4; i++) tile[6 * i + j] = column[i];
+            }
+            NO_UNROLL for (uint i = 0; i < SMALLER(4, band.rows - y); i++) {
+                Vector row[6];
+                UNROLL for (int j = 0; j < 6; j++) row[j] = tile[6 * i + j];
+                combine(row, 1);
+                UNROLL for (uint j = 0; j < 4; j++) {
+                    if (x + j >= band.columns) continue;
+                    set_pixel(band.pixels, (y + i) * band.columns + x + j, row[j]);
+                    least = lesser(size_of(row[j]), least);
+                }
+            }
+            const Vector energy = load_position(from, ENERGY, band.position), least_terms = load_position(from, LEAST, band.position);
+            rejected[count] = y * band.columns + x;
+            count += any_lane(!IS_ACCURATE(energy, squares, weight, LARGER(least, least_terms)));
+        }
+    }
+    return count;
+}
+
+// One channel of the image that the filter slides over. A band's first tile starts at its pixel (top, left).
+typedef struct {
+    GLOBAL const STORED(INPUT)* data;
+    Planes planes;
+    long top, left;
+    bool turns;  // For a data gradient, whose taps are turned about, and are no terms where they lead outside.
+} Slid;
+
+// Adds one channel's terms to the tile at (y, x) of a band, or with `is_first` starts its sums.
+OUT_OF_LINE void sum_tile(const Band* band, uint y, uint x, const Slid* slid, LOCAL const REAL* taps, bool is_first) {
+    const uint rows = SMALLER(4, band->rows - y), columns = SMALLER(4, band->columns - x);
+    NO_UNROLL for (uint i = 0; i < rows; i++) {
+        Vector sums[4] = {0, 0, 0, 0};
+        UNROLL for (int r = 0; r < 3; r++) {
+            const long row = slid->top + y + i + r;
+            UNROLL for (int v = 0; v < 6; v++) {
+                const long column = slid->left + x + v;
+                const bool is_inside = (ulong)row < slid->planes.height && (ulong)column < slid->planes.width;
+                if (!is_inside && slid->turns) continue;
+                const REAL pixel = is_inside ? WIDEN(INPUT, slid->data[row * slid->planes.row + column * slid->planes.column]) : 0;
+                UNROLL for (int j = LARGER(v - 2, 0); j <= SMALLER(v, 3); j++) {
+                    const int tap = 3 * r + v - j;
+                    sums[j] = pixel_at(taps, slid->turns ? 8 - tap : tap) * pixel + sums[j];
+                }
+            }
+        }
+        LOCAL REAL* to = band->pixels + ((size_t)(y + i) * band->columns + x) * LANES;
+        UNROLL for (uint j = 0; j < 4; j++) {
+            if (j < columns) set_pixel(to, j, is_first ? sums[j] : pixel_at(to, j) + sums[j]);
+        }
+    }
 }
 
 // An item has `bands` bands of `band_tiles` rows of tiles. A launch takes those from `first_band` on, `bands_at_once`
 // to a work-group, and the first of its tiles has the first spectrum.
 #define TILING_PARAMETERS                                                                                          \
-    uint side, uint channels, uint tiles_down, uint tiles_across, uint bands, uint band_tiles, long first_band,   \
+    uint channels, uint tiles_down, uint tiles_across, uint bands, uint band_tiles, long first_band,               \
         uint band_count, uint bands_at_once, long position_stride, long strip
 
 FUNCTION long first_tile_row(long band, uint bands, uint band_tiles, uint tiles_down) {
@@ -109,7 +177,9 @@ FUNCTION long first_tile_row(long band, uint bands, uint band_tiles, uint tiles_
          tiles_across * LANES)
 
 // A tile's square of pixels starts `top` rows and `left` columns from the tile. With `turns`, filters are turned about.
-KERNEL(1) winograd_spread(TILING_PARAMETERS, long top, long left, uint turns, GLOBAL const STORED(INPUT)* image,
+// The tiles are those of an image of `height` x `width`.
+KERNEL(1) winograd_spread(TILING_PARAMETERS, long top, long left, uint turns, uint side, uint height, uint width,
+                          GLOBAL const STORED(INPUT)* image,
                           PLANES_PARAMETERS(image), GLOBAL REAL* spectra, long spectra_offset, LOCAL REAL* pixels) {
     FOR_EACH_BAND(number) {
         const Range tiles = stretch_of(all_tiles, number % bands * band_tiles, band_tiles);
@@ -117,20 +187,34 @@ KERNEL(1) winograd_spread(TILING_PARAMETERS, long top, long left, uint turns, GL
         const uint rows = (uint)(clamp(start + 4 * (tiles.count - 1) + side, 0L, (long)image_height) - first);
         const Rows shape = {image_channel, image_row, image_column, mine.count, rows, image_width};
         gather_input(pixels, image + image_offset + number / bands * image_item + mine.first * image_channel + first * image_row, &shape);
-        const Band band = {pixels, start - first, left, rows, image_width, tiles.count, tiles_across, position_stride};
+        const Band band = {pixels, start - first, left, rows, image_width, tiles.count, tiles_across,
+                           height - 4 * tiles.first, width, position_stride};
         spread(side, &band, SPECTRA_OF(number), turns);
     }
 }
 
-KERNEL(1) winograd_collect(TILING_PARAMETERS, REAL alpha, REAL beta, GLOBAL STORED(OUTPUT)* image, PLANES_PARAMETERS(image),
-                           GLOBAL const REAL* spectra, long spectra_offset, LOCAL REAL* pixels,
-                           LOCAL REAL* spare ENDING_PARAMETERS) {
+// The items of `w` are the channels of `slid`.
+KERNEL(1) winograd_collect(TILING_PARAMETERS, long top, long left, uint turns, uint slid_channels, REAL weight, REAL alpha,
+                           REAL beta, GLOBAL STORED(OUTPUT)* image, PLANES_PARAMETERS(image),
+                           GLOBAL const STORED(INPUT)* slid, PLANES_PARAMETERS(slid), GLOBAL const STORED(INPUT)* w,
+                           PLANES_PARAMETERS(w), GLOBAL const REAL* spectra, long spectra_offset, LOCAL REAL* pixels,
+                           LOCAL REAL* spare, LOCAL REAL* taps ENDING_PARAMETERS) {
     const Ending ending = ENDING;
     FOR_EACH_BAND(number) {
         const Range tiles = stretch_of(all_tiles, number % bands * band_tiles, band_tiles);
         const uint first = 4 * tiles.first, rows = SMALLER(4 * tiles.count, image_height - first);
-        const Band band = {pixels, 0, 0, rows, image_width, tiles.count, tiles_across, position_stride};
-        collect(side, &band, SPECTRA_OF(number));
+        const Band band = {pixels, 0, 0, rows, image_width, tiles.count, tiles_across, rows, image_width, position_stride};
+        const uint rejected = collect(&band, SPECTRA_OF(number), weight, spare);
+
+        Slid channel = {slid + slid_offset + number / bands * slid_item, PLANES(slid), first + top, left, turns};
+        const Rows filter = {w_channel, w_row, w_column, mine.count, 3, 3};
+        NO_UNROLL for (uint c = 0; rejected > 0 && c < slid_channels; c++, channel.data += slid_channel) {
+            gather_input(taps, w + w_offset + c * w_item + mine.first * w_channel, &filter);
+            NO_UNROLL for (uint i = 0; i < rejected; i++) {
+                sum_tile(&band, (uint)spare[i] / image_width, (uint)spare[i] % image_width, &channel, taps, c == 0);
+            }
+        }
+
         const Rows shape = {image_channel, image_row, image_column, mine.count, rows, image_width};
         store_rows(image + image_offset + number / bands * image_item + mine.first * image_channel + first * image_row, pixels, spare,
                    &shape, &ending, mine.first, 1);

@@ -2,6 +2,7 @@
 // Options: SEPARATE (beta scales `old`, and not what `c` holds), BIASED, FUSED and COMPLEX.
 #include "common/grid.h"
 #include "common/activation.h"
+#include "common/long_sum.h"
 
 #define MATRIX(type, p) GLOBAL type* p, long p##_offset, long p##_batch, long p##_row, long p##_column
 #define AT(p, i, j) (p + p##_offset + PARTS * (z * p##_batch + (i) * p##_row + (j) * p##_column))
@@ -38,20 +39,21 @@ KERNEL(THREADS) plain_gemm(long m, long n, long k, long batch, REAL alpha, REAL 
         GLOBAL const STORED(INPUT)* column = AT(b, 0, j);
         GLOBAL STORED(OUTPUT)* to = AT(c, i, j);
 #if COMPLEX
-        Complex sum = {0, 0}, kept = {0, 0};
+        LongSum re = EMPTY_SUM, im = EMPTY_SUM;
         for (long p = 0; p < k; p++) {
             Complex x = complex_at(row + 2 * p * a_column, a_sign), y = complex_at(column + 2 * p * b_row, b_sign);
-            sum.re = multiply_add(-x.im, y.im, multiply_add(x.re, y.re, sum.re));
-            sum.im = multiply_add(x.im, y.re, multiply_add(x.re, y.im, sum.im));
+            add_product(&re, x.re, y.re), add_product(&re, -x.im, y.im);
+            add_product(&im, x.re, y.im), add_product(&im, x.im, y.re);
         }
+        Complex sum = {total_of(&re), total_of(&im)}, kept = {0, 0};
         sum = scaled_by(alpha, alpha_imag, sum);
         if (beta != 0 || beta_imag != 0) kept = scaled_by(beta, beta_imag, complex_at(OLD, 1));
         to[0] = sum.re + kept.re;
         to[1] = sum.im + kept.im;
 #else
-        REAL sum = 0;
-        for (long p = 0; p < k; p++) sum = multiply_add(WIDEN(INPUT, row[p * a_column]), WIDEN(INPUT, column[p * b_row]), sum);
-        sum = BLEND(OUTPUT, OLD, alpha, sum, beta);
+        LongSum products = EMPTY_SUM;
+        for (long p = 0; p < k; p++) add_product(&products, WIDEN(INPUT, row[p * a_column]), WIDEN(INPUT, column[p * b_row]));
+        REAL sum = BLEND(OUTPUT, OLD, alpha, total_of(&products), beta);
 #if BIASED
         sum += WIDEN(OUTPUT, *AT(bias, i, j));
 #endif

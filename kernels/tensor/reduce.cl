@@ -3,7 +3,7 @@
 #define MAX_DIGITS LARGER(LARGER(KEPT_DIGITS, REDUCED_DIGITS), TO_DIGITS)
 #include "common/grid.h"
 #include "common/axis.h"
-#include "common/types.h"
+#include "common/long_sum.h"
 
 FUNCTION REAL combine_sum(REAL a, REAL b) { return a + b; }
 FUNCTION REAL combine_least(REAL a, REAL b) { return b < a || b != b ? b : a; }
@@ -29,9 +29,16 @@ KERNEL(THREADS) tensor_reduce(INDEX count, INDEX length, INDEX slice_length, uin
     if (result < count) {
         GLOBAL const STORED(FROM)* row = from + from_offset + locate(kept, result).offset;
         INDEX end = min(length, (slice + 1) * slice_length);
+        LongSum sum = EMPTY_SUM;
         for (INDEX i = slice * slice_length + lane; i < end; i += lanes) {
-            value = COMBINE(value, WIDEN(FROM, row[locate(reduced, i).offset]));
+            const REAL element = WIDEN(FROM, row[locate(reduced, i).offset]);
+            if (ADDS) {
+                add_term(&sum, element);
+            } else {
+                value = COMBINE(value, element);
+            }
         }
+        if (ADDS) value = total_of(&sum);
     }
     value = reduce_lanes(partial, value, lane, lanes, spacing);
     if (result < count && lane == 0) to[to_offset + slice * count + locate(to_axis, result).offset] = NARROW(TO, value);

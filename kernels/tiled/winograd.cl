@@ -1,56 +1,81 @@
-// Winograd's transforms on GPUs. A work-item takes one tile in one channel. SIDE is that of the square of pixels that
-// a spectrum is made from, or gives.
-#include "common/grid.h"
-#include "tiled/planes.h"
+// Winograd's transforms on GPUs. A work-item takes one tile in one channel.
+#include "tiled/spectra.h"
 
-typedef REAL Vector;
-#include "common/winograd.h"
+#define FOR_EACH_POSITION(i) UNROLL for (int i##_row = 0; i##_row < 6; i##_row++) UNROLL for (int i = 6 * i##_row; i < 6 * i##_row + 6; i++)
+#define INFINITE as_float(0x7f800000u)
 
-// The strides are those between a spectrum's values, and between items, channels, rows and columns of tiles.
-#define SPECTRA_PARAMETERS long spectra_offset, INDEX position_stride, INDEX item_stride, INDEX channel_stride, INDEX row_stride, INDEX column_stride
-#define SPECTRUM_OF(tile) \
-    (spectra + spectra_offset + (tile.item * item_stride + tile.channel * channel_stride + tile.row * row_stride + tile.column * column_stride))
+#ifdef SIDE
 
-#define FOR_EACH_POSITION(i, j) UNROLL for (int i = 0; i < 6; i++) UNROLL for (int j = 0; j < 6; j++)
+// Of the 3 x 3 windows that the tile's first `rows` and `columns` results meet, the least sum of sizes.
+FUNCTION REAL least_window(REAL triples[6][4], uint rows, uint columns) {
+    REAL least = INFINITE;
+    UNROLL for (uint i = 0; i < 4; i++) {
+        UNROLL for (uint j = 0; j < 4; j++) {
+            const REAL window = triples[i][j] + triples[i + 1][j] + triples[i + 2][j];
+            least = i < rows && j < columns && window < least ? window : least;
+        }
+    }
+    return least;
+}
 
-#ifdef TOP
-
-// A tile's square starts TOP rows and LEFT columns from the tile.
+// A spectrum is made from a square with this SIDE, which starts TOP rows and LEFT columns from its tile. The tiles are
+// those of an image of `height` x `width`.
 KERNEL(THREADS) winograd_spread(INDEX count, TILING_PARAMETERS, GLOBAL const STORED(INPUT)* RESTRICT a,
-                                PLANES_PARAMETERS(a), GLOBAL REAL* RESTRICT spectra, SPECTRA_PARAMETERS GRID_PARAMETERS) {
+                                PLANES_PARAMETERS(a), GLOBAL REAL* RESTRICT spectra, SPECTRA_PARAMETERS, uint height,
+                                uint width GRID_PARAMETERS) {
     const Tiling tiling = TILING;
     const Planes planes = PLANES(a, A);
     FOR_EACH_ITEM(INDEX, item, count, THREADS) {
         Spot tile = tile_numbered(tiling, item), spot = {tile.item, tile.channel, 4 * tile.row, 4 * tile.column};
-        REAL values[36];
+        REAL values[36], triples[6][4], squares = 0, magnitude = 0, least = INFINITE;
+#define READ_ROW(i) read_row(values + 6 * i, a + a_offset, planes, A_VECTORS, spot, TOP + i, LEFT, SIDE, 1, 1)
+        REPEAT(SIDE, READ_ROW);
         UNROLL for (int i = 0; i < SIDE; i++) {
-            read_row(values + 6 * i, a + a_offset, planes, A_VECTORS, spot, TOP + i, LEFT, SIDE, 1, 1);
-            SIDE == 6 ? interpolate(values + 6 * i, 1) : evaluate(values + 6 * i, 1, SIDE);
+            const REAL* row = values + 6 * i;
+            UNROLL for (int j = 0; j < SIDE; j++) squares = multiply_add(row[j], row[j], squares);
+            UNROLL for (int j = 0; j < SIDE - 2; j++) triples[i][j] = fabs(row[j]) + fabs(row[j + 1]) + fabs(row[j + 2]);
+            UNROLL for (int j = 0; j < SIDE - 2; j += 3) magnitude += triples[i][j];
+            UNROLL for (int j = 0; j < SIDE; j++) least = SMALLER(fabs(row[j]), least);
         }
-        UNROLL for (int j = 0; j < 6; j++) SIDE == 6 ? interpolate(values + j, 6) : evaluate(values + j, 6, SIDE);
         GLOBAL REAL* to = SPECTRUM_OF(tile);
-        FOR_EACH_POSITION(i, j) to[(6 * i + j) * position_stride] = values[6 * i + j];
+        to[ENERGY * position_stride] = energy_of(squares, magnitude, SIDE == 6 ? IMAGE_SCALE : FILTER_SCALE);
+        to[LEAST * position_stride] = SIDE == 6 ? least_window(triples, height - spot.row, width - spot.column) : least;
+
+        UNROLL for (int i = 0; i < SIDE; i++) SIDE == 6 ? interpolate(values + 6 * i, 1) : evaluate(values + 6 * i, 1);
+        UNROLL for (int j = 0; j < 6; j++) SIDE == 6 ? interpolate(values + j, 6) : evaluate(values + j, 6);
+        FOR_EACH_POSITION(i) to[i * position_stride] = values[i];
     }
 }
 
 #else
 
+// Leaves a tile that would not be accurate to tiled/winograd_direct.cl.
 KERNEL(THREADS) winograd_collect(INDEX count, TILING_PARAMETERS, GLOBAL STORED(OUTPUT)* RESTRICT c, PLANES_PARAMETERS(c),
-                                 GLOBAL const REAL* RESTRICT spectra, SPECTRA_PARAMETERS, REAL alpha,
+                                 GLOBAL REAL* RESTRICT spectra, SPECTRA_PARAMETERS, REAL weight, REAL alpha,
                                  REAL beta FUSION_PARAMETERS GRID_PARAMETERS) {
     const Tiling tiling = TILING;
     const Planes planes = PLANES(c, C);
     const Fusion fusion = FUSION(0);
     FOR_EACH_ITEM(INDEX, item, count, THREADS) {
         Spot tile = tile_numbered(tiling, item), spot = {tile.item, tile.channel, 4 * tile.row, 4 * tile.column};
-        GLOBAL const REAL* from = SPECTRUM_OF(tile);
-        REAL values[36];
-        FOR_EACH_POSITION(i, j) values[6 * i + j] = from[(6 * i + j) * position_stride];
-        UNROLL for (int j = 0; j < 6; j++) combine(values + j, 6, SIDE);
-        UNROLL for (int i = 0; i < SIDE; i++) {
-            combine(values + 6 * i, 1, SIDE);
-            write_row(c + c_offset, planes, C_VECTORS, spot, i, values + 6 * i, SIDE, 1, alpha, beta, &fusion);
+        GLOBAL REAL* from = SPECTRUM_OF(tile);
+        REAL values[36], squares = 0, least = INFINITE;
+        FOR_EACH_POSITION(i) values[i] = from[i * position_stride];
+        const REAL energy = from[ENERGY * position_stride], least_terms = from[LEAST * position_stride];
+        FOR_EACH_POSITION(i) squares = multiply_add(values[i], values[i], squares);
+        UNROLL for (int j = 0; j < 6; j++) combine(values + j, 6);
+        UNROLL for (int i = 0; i < 4; i++) {
+            combine(values + 6 * i, 1);
+            UNROLL for (int j = 0; j < 4; j++) {
+                const REAL size = fabs(values[6 * i + j]);
+                least = spot.row + i < planes.height && spot.column + j < planes.width && size < least ? size : least;
+            }
         }
+        const bool is_accurate = IS_ACCURATE(energy, squares, weight, LARGER(least, least_terms));
+        from[REJECTED * position_stride] = is_accurate ? 0 : 1;
+        if (!is_accurate) continue;
+#define WRITE_ROW(i) write_row(c + c_offset, planes, C_VECTORS, spot, i, values + 6 * i, 4, 1, alpha, beta, &fusion)
+        REPEAT(4, WRITE_ROW);
     }
 }
 

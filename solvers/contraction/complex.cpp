@@ -31,32 +31,65 @@ View expanded_view(const Expansion& expansion) {
             {{depth, along_rows ? rows : 1}}};
 }
 
+void add_matrix(LaunchBuilder& launch, const std::string& name, const View& view, Access access) {
+    launch.buffer(name, view.storage, access)
+        .scalar(name + "_batch", view.batch_stride)
+        .scalar(name + "_row", view.rows[0].stride)
+        .scalar(name + "_column", view.columns[0].stride);
+}
+
+/// Starts a launch with a work-item for each element of `matrix`.
+LaunchBuilder launch_over(std::string entry, const View& matrix, std::int64_t batch) {
+    LaunchBuilder launch("gemm/complex.cl", std::move(entry), matrix.storage.type);
+    return launch.scalar("rows", length_of(matrix.rows))
+        .scalar("columns", length_of(matrix.columns))
+        .scalar("batch", batch)
+        .scalar("along_rows", contiguous_axis(matrix) == Along::rows ? 1U : 0U);
+}
+
+std::int64_t size_of_batch(const View& matrix, std::int64_t batch) {
+    return batch * length_of(matrix.rows) * length_of(matrix.columns);
+}
+
 backend::Launch expand(const Expansion& expansion, const DeviceInfo& device) {
-    const View& factor = expansion.factor;
-    const std::int64_t rows = length_of(factor.rows), depth = length_of(factor.columns);
-    LaunchBuilder launch("gemm/expand.cl", "expand_complex", factor.storage.type);
-    launch.scalar("rows", rows)
-        .scalar("depth", depth)
-        .scalar("batch", expansion.batch)
-        .scalar("along_rows", contiguous_axis(factor) == Along::rows ? 1U : 0U)
-        .coefficient("turn", Which::alpha_turn)
-        .coefficient("turn_imag", Which::alpha_turn_imag)
-        .real("own_sign", expansion.conjugates ? -1 : 1)
-        .real("other_sign", expansion.conjugates_other ? -1 : 1);
-    const auto add = [&](const std::string& name, const View& view, Access access) {
-        launch.buffer(name, view.storage, access)
-            .scalar(name + "_batch", view.batch_stride)
-            .scalar(name + "_row", view.rows[0].stride)
-            .scalar(name + "_column", view.columns[0].stride);
-    };
-    add("from", factor, Access::read);
-    add("to", expanded_view(expansion), Access::write);
-    return launch.over_items(expansion.batch * rows * depth, device);
+    LaunchBuilder launch = launch_over("expand_complex", expansion.factor, expansion.batch);
+    launch.real("own_sign", expansion.conjugates ? -1 : 1).real("other_sign", expansion.conjugates_other ? -1 : 1);
+    add_matrix(launch, "from", expansion.factor, Access::read);
+    add_matrix(launch, "to", expanded_view(expansion), Access::write);
+    return launch.over_items(size_of_batch(expansion.factor, expansion.batch), device);
+}
+
+/// A packed matrix that lies as `c` does.
+View product_like(const View& c, std::int64_t batch) {
+    const std::int64_t rows = length_of(c.rows), columns = length_of(c.columns);
+    const bool along_rows = contiguous_axis(c) == Along::rows;
+    return {storage_of(product_role, {c.storage.type, {batch, rows, columns}}),
+            full_alignment,
+            rows * columns,
+            {{rows, along_rows ? 1 : columns}},
+            {{columns, along_rows ? rows : 1}}};
+}
+
+backend::Launch turn(const Turning& turning, const DeviceInfo& device) {
+    LaunchBuilder launch = launch_over("turn_complex", turning.c, turning.batch);
+    launch.coefficient("alpha", Which::alpha)
+        .coefficient("alpha_imag", Which::alpha_imag)
+        .scalar("adds", turning.reads_c ? 1U : 0U);
+    add_matrix(launch, "from", turning.product, Access::read);
+    add_matrix(launch, "to", turning.c, Access::write);
+    return launch.over_items(size_of_batch(turning.c, turning.batch), device);
 }
 
 }  // namespace
 
-void add_complex_part(Contraction part, bool conjugates_a, bool conjugates_b, Lowering& lowering) {
+void add_complex_part(Contraction part, const Gemm& gemm, Lowering& lowering) {
+    // Alpha waits for the sum, since its product with a factor could be out of range.
+    std::optional<Turning> turning;
+    if (gemm.alpha_imag != 0) {
+        turning = {part.batch, product_like(part.c, part.batch), part.c, reads_output(gemm)};
+        part.c = turning->product;
+    }
+    bool conjugates_a = gemm.trans_a == Transpose::conjugate, conjugates_b = gemm.trans_b == Transpose::conjugate;
     // To expand the factor of C's contiguous axis keeps C contiguous, which is worth more than a somewhat smaller copy.
     constexpr std::int64_t much_smaller = 8;
     const bool prefers_b = contiguous_axis(part.c) == Along::columns;
@@ -64,16 +97,19 @@ void add_complex_part(Contraction part, bool conjugates_a, bool conjugates_b, Lo
         part = transposed(part);
         std::swap(conjugates_a, conjugates_b);
     }
-    const Expansion expansion{part.a.batch_stride == 0 ? 1 : part.batch, part.a, conjugates_a, conjugates_b};
-    lowering.parts.push_back(normalised(
-        {part.batch, expanded_view(expansion), as_real(part.b, Along::columns), as_real(part.c, Along::rows)}));
+    const Expansion expansion{part.a.batch_stride == 0 ? 1 : part.batch, part.a, conjugates_a, conjugates_b, turning};
+    lowering.parts.push_back(normalised({part.batch, expanded_view(expansion), as_real(part.b, Along::columns),
+                                         as_real(part.c, Along::rows), !turning}));
     lowering.expansions.push_back(expansion);
 }
 
 Plan with_expansion(Plan plan, const Expansion& expansion, bool reads_c, const DeviceInfo& device) {
-    // Alpha's scale waits for the sum, since its product with a factor could be out of range.
-    for (backend::Step& step : plan.steps)
-        fix_coefficients(std::get<backend::Launch>(step), reads_c, Which::alpha_scale);
+    const std::optional<Which> alpha = expansion.turning ? std::nullopt : std::optional(Which::alpha);
+    for (backend::Step& step : plan.steps) fix_coefficients(std::get<backend::Launch>(step), reads_c, alpha);
+    if (expansion.turning) {
+        plan.steps.emplace_back(turn(*expansion.turning, device));
+        move_to_workspace(plan, product_role, expansion.turning->product.storage.extent);
+    }
     plan.steps.emplace(plan.steps.begin(), expand(expansion, device));
     move_to_workspace(plan, expanded_role, expanded_view(expansion).storage.extent);
     return plan;

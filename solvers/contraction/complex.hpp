@@ -9,7 +9,7 @@
 namespace lockstep::solvers {
 
 /// Adds the real part and the Expansion that stand for a complex part. C must have been multiplied by beta.
-void add_complex_part(Contraction part, bool conjugates_a, bool conjugates_b, Lowering& lowering);
+void add_complex_part(Contraction part, const Gemm& gemm, Lowering& lowering);
 
 /// Completes a family's plan for such a real part.
 Plan with_expansion(Plan plan, const Expansion& expansion, bool reads_c, const DeviceInfo& device);

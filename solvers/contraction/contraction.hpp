@@ -28,12 +28,20 @@ struct Contraction {
     [[nodiscard]] std::int64_t k() const { return length_of(a.columns); }
 };
 
-/// A complex factor, which is multiplied by alpha's turn and written out as a real matrix of twice the rows and
-/// columns. The other factor and C are then real matrices as they lie (complex.hpp).
+/// The product of a complex part, which waits in the workspace for an alpha that is not real.
+struct Turning {
+    std::int64_t batch = 1;
+    View product, c;
+    bool reads_c = false;
+};
+
+/// A complex factor, which is written out as a real matrix of twice the rows and columns. The other factor and C are
+/// then real matrices as they lie (complex.hpp).
 struct Expansion {
     std::int64_t batch = 1;
     View factor;
     bool conjugates = false, conjugates_other = false;
+    std::optional<Turning> turning{};
 };
 
 struct Lowering {
@@ -42,7 +50,7 @@ struct Lowering {
     std::vector<Contraction> parts;       ///< They write different elements. The deepest is first.
     std::vector<Expansion> expansions{};  ///< One for each part of a complex problem.
     std::optional<Packing> restaged{};    ///< A copy of an image, which the parts read in its place.
-    Coordinates zero_taps{};              ///< The Plan's.
+    bool pads_filter = false;             ///< With taps of zero.
 };
 
 Lowering lower_gemm(const Task& task);

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "solvers/contraction/complex.hpp"
+#include "solvers/contraction/passes.hpp"
+#include "solvers/mend.hpp"
 #include "solvers/problems/problems.hpp"
 #include "solvers/roles.hpp"
 #include "solvers/tensor/scale.hpp"
@@ -39,18 +41,19 @@ public:
 
     [[nodiscard]] Plan plan(const Task& task, const DeviceInfo& device, const Config& config) const override {
         const Lowering lowering = *lower(task);
-        Plan whole{.zero_taps = lowering.zero_taps};
+        Plan whole;
         for (const Rescaling& rescaling : lowering.scaled) whole.steps.emplace_back(rescale(rescaling, device));
         if (lowering.restaged) whole.steps.emplace_back(lowering.restaged->launch(device));
         for (std::size_t i = 0; i < lowering.parts.size(); ++i) {
             const Contraction& part = lowering.parts[i];
-            Plan piece = family_->plan(part, device, config);
+            Plan piece = in_passes(part, [&](const Contraction& pass) { return family_->plan(pass, device, config); });
             if (!lowering.expansions.empty()) {
                 piece = with_expansion(std::move(piece), lowering.expansions[i], part.reads_c, device);
             }
             append(whole, std::move(piece));
         }
         if (lowering.restaged) move_to_workspace(whole, restaged_role, lowering.restaged->copy().storage.extent);
+        if constexpr (std::is_same_v<Kind, Convolution>) mend_data_gradient(whole, task, device, lowering.pads_filter);
         return whole;
     }
 
@@ -62,7 +65,7 @@ private:
                 : lower_convolution(task, family_->needs_vectors() && size_of(operands(task.problem)[0].type) == 2);
         if (lowering) {
             for (Contraction& part : lowering->parts) {
-                part.reads_c = reads_output(task.problem);
+                part.reads_c &= reads_output(task.problem);
                 part.constant = task.constant;
             }
         }

@@ -153,9 +153,10 @@ private:
             counts(each_axis([&](int i) { return Run{std::min(conv_.stride[i], conv_.x.sizes[i])}; }));
         const Coordinates spans = strides_in_cell();
         if (product_of(spans) > 1 || folding_pays(product_of(phases))) {
-            const Runs zeros = each_axis(
-                [&](int i) { return Run{(turns()[i].count + spans[i] - 1) * conv_.stride[i] - conv_.w.sizes[i]}; });
-            return Lowering{.scaled = {}, .parts = {folded_backward_data(spans)}, .zero_taps = counts(zeros)};
+            const Runs taps =
+                each_axis([&](int i) { return Run{(turns()[i].count + spans[i] - 1) * conv_.stride[i]}; });
+            return Lowering{
+                .scaled = {}, .parts = {folded_backward_data(spans)}, .pads_filter = counts(taps) != conv_.w.sizes};
         }
         if (product_of(phases) > most_parts) return std::nullopt;
 

@@ -57,8 +57,7 @@ Lowering lower_gemm(const Task& task) {
     for (const std::vector<Region>& run : runs) {
         if (is_complex(gemm.type)) {
             if (reads_output(task.problem)) lowering.scaled.push_back(rescaling_of(task.problem, run));
-            add_complex_part(product_of(aligned, run), gemm.trans_a == Transpose::conjugate,
-                             gemm.trans_b == Transpose::conjugate, lowering);
+            add_complex_part(product_of(aligned, run), gemm, lowering);
             continue;
         }
         if (gemm.separate_output && reads_output(task.problem)) {

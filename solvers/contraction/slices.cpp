@@ -123,6 +123,7 @@ Plan in_slices(const Contraction& part, std::int64_t wanted, std::int64_t tile_d
     sliced.fusion = {};
     Plan plan = contract(sliced, slicing);
     plan.steps.emplace_back(sum_slices(part, slicing, device, partial_role));
+    plan.numerics.roundings += slicing.count;
     move_to_workspace(plan, partial_role, sliced.c.storage.extent);
     return plan;
 }

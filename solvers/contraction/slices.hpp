@@ -6,6 +6,7 @@
 
 #include "solvers/arithmetic.hpp"
 #include "solvers/contraction/contraction.hpp"
+#include "solvers/contraction/passes.hpp"
 #include "solvers/correlation.hpp"
 
 // Deterministic split-K: each slice of the depth is summed into the workspace, and a second launch adds them in order.
@@ -39,11 +40,12 @@ public:
         : part_(part), most_slices_(std::min(most_slices, most_partial_results / part.m() / part.n() / part.batch)) {}
 
     /// Adds the way that `make` gives for one slice, which serves a caller with no workspace, and for the number of
-    /// slices with the least `time`. No slice of the latter is more than `most_tiles` deep.
+    /// slices with the least `time`. No slice of the latter is more than `most_tiles` deep, or too deep to be accurate.
     template <class Time, class Make>
     void add(std::int64_t tile_depth, Time time, Make make, double most_tiles = 0x1p31) {
         const std::int64_t tiles = ceil_div(part_.k(), tile_depth);
-        const std::int64_t least = ceil_div(tiles, static_cast<std::int64_t>(std::clamp(most_tiles, 1.0, 0x1p31)));
+        const std::int64_t least = std::max(
+            ceil_div(tiles, static_cast<std::int64_t>(std::clamp(most_tiles, 1.0, 0x1p31))), accurate_slices());
         by_time_.emplace(time(slice_depth(part_, 1, tile_depth)), make(1));
         const Slicing fewest = slice_depth(part_, least, tile_depth);
         std::pair<double, std::int64_t> best{time(fewest), fewest.count};
@@ -62,6 +64,12 @@ public:
     }
 
 private:
+    /// Passes make up for slices that there is no room for.
+    [[nodiscard]] std::int64_t accurate_slices() const {
+        const std::int64_t needed = ceil_div(part_.k(), longest_running_sum(part_.c.storage.type, false));
+        return takes_passes(part_) && needed > most_slices_ ? 1 : needed;
+    }
+
     static constexpr std::int64_t most_partial_results = std::int64_t{32} << 20;
     const Contraction& part_;
     std::int64_t most_slices_;
@@ -82,7 +90,7 @@ backend::Launch sum_slices(const Contraction& part, const Slicing& slicing, cons
                            Role role = backend::workspace_role);
 
 /// The plan that `contract` gives, whole or in `wanted` slices that are then summed. In slices it is given a
-/// contraction that writes the partial results.
+/// contraction that writes the partial results. It states the numerics of one slice.
 Plan in_slices(const Contraction& part, std::int64_t wanted, std::int64_t tile_depth, const DeviceInfo& device,
                const std::function<Plan(const Contraction&, const Slicing&)>& contract);
 

@@ -13,6 +13,8 @@ inline constexpr int longest_runs = 512;
 
 /// The most columns that are multiplied without packing.
 inline constexpr int thin_columns = 4;
+/// The lines of A that are then read side by side.
+inline constexpr int thin_streams = 8;
 
 /// The sums that are held in registers: three vectors of `lanes` rows, by `columns`.
 struct Tile {

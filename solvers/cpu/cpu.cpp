@@ -42,6 +42,14 @@ bool prepacking_b_pays(const Contraction& part, const DeviceInfo& device) {
     return cpu::blocking_of(part, device, cpu::ranked_configs(part, device).front()).blocks_m >= fewest_packings;
 }
 
+/// Each step of the depth is summed by itself. The thin kernel has no steps, but sums several columns or lanes apart.
+std::int64_t roundings_of(const cpu::Blocking& blocking, std::optional<Along> thin_reading) {
+    const std::int64_t apart = !thin_reading                  ? blocking.depth
+                               : *thin_reading == Along::rows ? cpu::thin_streams
+                                                              : blocking.tile.lanes;
+    return blocking.slicing.depth / apart + (thin_reading ? 2 * apart : apart) + blocking.slicing.count;
+}
+
 class Cpu final : public Family {
 public:
     [[nodiscard]] std::string name() const override { return "cpu"; }
@@ -94,7 +102,7 @@ public:
         const auto forms = prepack > 0 ? forms_with_prepacked(part, prepack - 1, device) : std::nullopt;
         const cpu::Blocking blocking = cpu::blocking_of(part, device, config, forms.value_or(cpu::Forms{}));
         const std::optional<Along> along = cpu::thin_reading(part, blocking.tile);
-        Plan plan;
+        Plan plan{.numerics = {.roundings = roundings_of(blocking, along)}};
         if (forms) {
             View& factor = forms->a == cpu::Form::unpacked ? part.b : part.a;
             cpu::Prepacking prepacking = cpu::prepack(factor, part.batch, blocking.tile, device);

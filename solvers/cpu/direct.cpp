@@ -3,6 +3,7 @@
 
 #include "solvers/arithmetic.hpp"
 #include "solvers/cpu/lanes.hpp"
+#include "solvers/mend.hpp"
 #include "solvers/problems/problems.hpp"
 #include "solvers/solvers.hpp"
 
@@ -150,7 +151,10 @@ public:
         add_planes(launch, "to", shape.to, Access::write);
         launch.local_reals("pixels", room.pixels).local_reals("weights", room.weights).local_reals("sums", room.sums);
         add_ending(launch, given);
-        return {0, {launch.in_groups(shape.to.items * bands, 1)}};
+        Plan plan{.steps = {launch.in_groups(shape.to.items * bands, 1)},
+                  .numerics = {.roundings = channels * shape.taps() + ceil_div(shape.from.channels, channels)}};
+        mend_data_gradient(plan, task, device);
+        return plan;
     }
 
 private:

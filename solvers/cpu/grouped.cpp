@@ -10,7 +10,7 @@
 namespace lockstep::solvers {
 namespace {
 
-constexpr std::int64_t widest_filter = 32, most_channels = 16;
+constexpr std::int64_t widest_filter = 32, most_channels = 16, most_rows_in_sum = 2048;
 
 /// How a problem falls into bands of rows, and what a band needs of local memory, in pixels.
 struct Banding {
@@ -85,8 +85,9 @@ public:
             const std::int64_t rows = banding.rows_within(std::min(room, kilobytes * 256 / lanes));
             const std::int64_t bands = banding.conv.x.items * ceil_div(banding.height, rows);
             // Images get a work-group for each band. A weights gradient gets enough of them to keep the cores even.
-            const std::int64_t enough =
+            const std::int64_t even =
                 ceil_div(4 * std::int64_t{device.compute_units}, ceil_div(banding.conv.groups, lanes));
+            const std::int64_t enough = std::max(even, ceil_div(bands * rows, most_rows_in_sum));
             for (const std::int64_t slices : {banding.writes_w ? std::min(bands, enough) : bands, std::int64_t{1}}) {
                 const Config config{{"rows", static_cast<int>(rows)},
                                     {"slices", static_cast<int>(std::min<std::int64_t>(slices, 1 << 14))}};
@@ -146,7 +147,13 @@ public:
             .local_reals("spare", room.spare * lanes);
         cpu::add_ending(launch, given);
 
-        Plan plan{0, {launch.in_groups(ceil_div(conv.groups, lanes) * slicing.count, 1)}};
+        // A weights gradient sums each row by itself, in four parts.
+        const std::int64_t roundings =
+            banding.writes_w
+                ? conv.y.sizes[1] / 4 + 6 + ceil_div(conv.x.items * bands, slicing.count) * rows + slicing.count
+                : std::max(banding.inputs, banding.outputs) * conv.w.sizes[0] * conv.w.sizes[1];
+        Plan plan{.steps = {launch.in_groups(ceil_div(conv.groups, lanes) * slicing.count, 1)},
+                  .numerics = {.roundings = roundings}};
         if (sums_slices) {
             plan.workspace = written.region.storage.extent;
             plan.steps.emplace_back(sum_filters(conv.w, slicing, device));

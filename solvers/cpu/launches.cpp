@@ -78,7 +78,9 @@ backend::Launch contract(const Contraction& part, const Blocking& blocking) {
 
 backend::Launch thin(const Contraction& part, const Blocking& blocking, Along along) {
     LaunchBuilder launch = launch_of("thin", part, blocking);
-    launch.define("MOST_COLUMNS", thin_columns).scalar("along_depth", along == Along::columns ? 1U : 0U);
+    launch.define("MOST_COLUMNS", thin_columns)
+        .define("STREAMS", thin_streams)
+        .scalar("along_depth", along == Along::columns ? 1U : 0U);
     const auto add = [&](const std::string& name, const View& view, Access access) {
         launch.buffer(name, view.storage, access)
             .scalar(name + "_batch_stride", view.batch_stride)

@@ -1,5 +1,5 @@
 // 3x3 convolutions on CPUs with a quarter of the multiplications: kernels/cpu/winograd.cl turns both factors into
-// spectra, 36 matrix products sum over the channels or the tiles, and a last transform gives the result.
+// spectra, a matrix product for each position sums over the channels, and a last transform gives the result.
 #include <algorithm>
 
 #include "solvers/arithmetic.hpp"
@@ -15,7 +15,7 @@ namespace {
 
 using winograd::positions;
 
-constexpr std::int64_t most_passes = 64;
+constexpr std::int64_t most_passes = 64, taps = 9;
 
 /// A matrix for each position, in strips of channels that the products read in place: a vector for each tile.
 struct Spectra {
@@ -24,7 +24,7 @@ struct Spectra {
 
     [[nodiscard]] std::int64_t strips() const { return ceil_div(channels, lanes); }
     [[nodiscard]] std::int64_t strip() const { return strip_size(tiles, lanes); }
-    // With an odd number of cache lines between them, a tile's 36 values do not fall into one set of the cache.
+    // With an odd number of cache lines between them, a tile's values do not fall into one set of the cache.
     [[nodiscard]] std::int64_t position_stride() const { return (strips() | 1) * strip(); }
     [[nodiscard]] std::int64_t end() const { return start + positions * position_stride(); }
     [[nodiscard]] Storage storage() const { return {role, DataType::f32, start, static_cast<std::size_t>(end()) * 4}; }
@@ -53,7 +53,7 @@ struct Pass {
 
 struct Shape : winograd::Shape {
     /// Their channels are the rows of the products.
-    Planes filters = turns || writes_w ? conv.w : with_items_as_channels(conv.w);
+    Planes filters = turns ? conv.w : with_items_as_channels(conv.w);
 
     using winograd::Shape::Shape;
 
@@ -62,7 +62,7 @@ struct Shape : winograd::Shape {
     }
     /// The most rows of tiles whose pixels fit.
     [[nodiscard]] std::int64_t band_tiles_within(std::int64_t pixels) const {
-        return std::min((pixels / slid.sizes[1] - 2) / 4, pixels / tiled.sizes[1] / 8);
+        return std::min((pixels / slid.sizes[1] - 2) / 4, (pixels - taps) / tiled.sizes[1] / 8);
     }
 };
 
@@ -84,33 +84,20 @@ public:
         const Planes& w = shape_.filters;
         of_slid_ = {backend::workspace_role, 0, most_tiles, shape_.slid.channels, lanes_};
         of_tiled_ = {backend::workspace_role, of_slid_.end(), most_tiles, shape_.tiled.channels, lanes_};
-        of_w_ = shape_.writes_w ? Spectra{backend::workspace_role, of_tiled_.end(), w.items, w.channels, lanes_}
-                                : Spectra{backend::derived_role, 0, w.items, w.channels, lanes_};
+        of_w_ = {backend::derived_role, 0, w.items, w.channels, lanes_};
     }
 
     Plan plan() {
-        using enum Form;
         const Planes& w = shape_.filters;
-        const Tiling filters{w.items};
-        const Pass all_filters{0, w.items, w.items};
-        if (!shape_.writes_w) spread(w, 3, filters, all_filters, of_w_);
+        spread(w, 3, {w.items}, {0, w.items, w.items}, of_w_);
         for (const Pass& pass : passes_) {
             spread(shape_.slid, 6, tiling_, pass, of_slid_);
-            if (shape_.writes_w) {
-                spread(shape_.tiled, 4, tiling_, pass, of_tiled_);
-                multiply(of_slid_.view(row_strips, pass.tiles), of_tiled_.view(row_strips, pass.tiles), row_strips,
-                         of_w_.view(row_strips, w.items), pass.first_band > 0);
-            } else {
-                multiply(of_w_.view(row_strips, w.items), of_slid_.view(depth_strips, pass.tiles), depth_strips,
-                         of_tiled_.view(row_strips, pass.tiles), false);
-                collect(shape_.tiled, 4, tiling_, pass, of_tiled_);
-            }
+            collect(pass, multiply(pass));
         }
-        if (!shape_.writes_w) {
-            return {of_tiled_.storage().extent, std::move(steps_), {w.region.storage.role, of_w_.storage().extent}};
-        }
-        collect(w, 3, filters, all_filters, of_w_);
-        return {of_w_.storage().extent, std::move(steps_)};
+        return {of_tiled_.storage().extent,
+                std::move(steps_),
+                {w.region.storage.role, of_w_.storage().extent},
+                shape_.numerics()};
     }
 
 private:
@@ -123,7 +110,6 @@ private:
         const auto count = [&](const char* name, std::int64_t value) {
             launch.scalar(name, static_cast<std::uint32_t>(value));
         };
-        count("side", side);
         count("channels", spectra.channels);
         count("tiles_down", tiling.down);
         count("tiles_across", tiling.across);
@@ -147,30 +133,42 @@ private:
         const auto origin = [&](std::size_t axis) { return side == 6 ? shape_.origin(axis) : 0; };
         LaunchBuilder launch = transform("winograd_spread", side, tiling, pass, spectra);
         launch.scalar("top", origin(0)).scalar("left", origin(1)).scalar("turns", shape_.turns ? 1U : 0U);
+        launch.scalar("side", static_cast<std::uint32_t>(side))
+            .scalar("height", static_cast<std::uint32_t>(side == 6 ? shape_.tiled.sizes[0] : 1))
+            .scalar("width", static_cast<std::uint32_t>(side == 6 ? shape_.tiled.sizes[1] : 1));
         add_planes(launch, "image", planes, Access::read);
         launch.buffer("spectra", spectra.storage(), Access::write)
             .local_reals("pixels", band_elements(planes, side, tiling));
         add(launch, side, pass, spectra);
     }
 
-    void collect(const Planes& planes, int side, const Tiling& tiling, const Pass& pass, const Spectra& spectra) {
-        LaunchBuilder launch = transform("winograd_collect", side, tiling, pass, spectra);
-        add_planes(launch.alpha_and_beta(), "image", planes, Access::write);
-        launch.buffer("spectra", spectra.storage(), Access::read);
-        for (const char* name : {"pixels", "spare"}) launch.local_reals(name, band_elements(planes, side, tiling));
-        add_ending(launch, given_);
-        add(launch, side, pass, spectra);
+    void collect(const Pass& pass, std::int64_t roundings_of_products) {
+        LaunchBuilder launch = transform("winograd_collect", 4, tiling_, pass, of_tiled_);
+        launch.scalar("top", shape_.origin(0)).scalar("left", shape_.origin(1)).scalar("turns", shape_.turns ? 1U : 0U);
+        launch.scalar("slid_channels", static_cast<std::uint32_t>(shape_.slid.channels))
+            .real("weight", winograd::weight_of_products(roundings_of_products));
+        add_planes(launch.alpha_and_beta(), "image", shape_.tiled, Access::write);
+        add_planes(launch, "slid", shape_.slid, Access::read);
+        add_planes(launch, "w", shape_.filters, Access::read);
+        launch.buffer("spectra", of_tiled_.storage(), Access::read);
+        for (const char* name : {"pixels", "spare"}) launch.local_reals(name, band_elements(shape_.tiled, 4, tiling_));
+        add_ending(launch.local_reals("taps", taps * lanes_), given_);
+        add(launch, 4, pass, of_tiled_);
     }
 
-    void multiply(const View& a, const View& b, Form b_form, const View& c, bool adds) {
-        const Contraction part{positions, a, b, c, adds};
-        // The workspace is taken, so the sum cannot be cut into slices. With 36 products it need not be.
-        const Forms forms{Form::row_strips, b_form};
+    /// Returns the roundings of its sums.
+    std::int64_t multiply(const Pass& pass) {
+        const Forms forms{Form::row_strips, Form::depth_strips};
+        const Contraction part{positions, of_w_.view(forms.a, shape_.filters.items), of_slid_.view(forms.b, pass.tiles),
+                               of_tiled_.view(Form::row_strips, pass.tiles), false};
+        // The workspace is taken, so the sum cannot be cut into slices. With so many products it need not be.
         const std::vector<Config> configs = ranked_configs(part, device_, forms);
         const Config whole = *std::ranges::find(configs, 1, [](const Config& config) { return config["slices"]; });
-        backend::Launch launch = contract(part, blocking_of(part, device_, whole, forms));
-        fix_coefficients(launch, adds);
+        const Blocking blocking = blocking_of(part, device_, whole, forms);
+        backend::Launch launch = contract(part, blocking);
+        fix_coefficients(launch, false);
         steps_.emplace_back(std::move(launch));
+        return blocking.depth + part.k() / blocking.depth;
     }
 
     const Convolution& given_;

@@ -93,13 +93,16 @@ public:
             groups_at_once(tiled::effort_of(tile, slicing.depth), tile.threads(), profile_of(device))) {
             fail(ErrorKind::unsupported, "its one launch could outlast the system's watchdog");
         }
-        if (slicing.count == 1) return {0, {contract(part, part.c, tile, slicing)}};
+        const Numerics numerics{.roundings = slicing.depth + slicing.count};
+        if (slicing.count == 1) return {.steps = {contract(part, part.c, tile, slicing)}, .numerics = numerics};
 
         const View partial = partial_results(part, slicing);
         if (const Objection objection = view_refusal(partial, part.batch * slicing.count)) {
             fail(ErrorKind::unsupported, *objection);
         }
-        return {partial.storage.extent, {contract(part, partial, tile, slicing), sum_slices(part, slicing, device)}};
+        return {.workspace = partial.storage.extent,
+                .steps = {contract(part, partial, tile, slicing), sum_slices(part, slicing, device)},
+                .numerics = numerics};
     }
 
 private:

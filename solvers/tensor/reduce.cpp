@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <bit>
 
 #include "backend/text.hpp"
 #include "solvers/arithmetic.hpp"
 #include "solvers/axis.hpp"
+#include "solvers/long_sum.hpp"
 #include "solvers/problems/problems.hpp"
 #include "solvers/solvers.hpp"
 
@@ -46,7 +48,10 @@ void add_launches(Plan& plan, const Pass& pass, const Reduce& reduce, DataType r
     const std::int64_t count = length_of(pass.kept), length = length_of(pass.reduced);
     const int lanes = lanes_for(pass, threads), results_per_group = threads / lanes;
     const std::int64_t results_per_launch = most_groups(threads) / pass.slices * results_per_group;
-    const Effort effort{.steps = static_cast<double>(ceil_div(length, pass.slices * lanes))};
+    const std::int64_t steps = ceil_div(length, pass.slices * lanes);
+    const Effort effort{.steps = static_cast<double>(steps)};
+    plan.numerics.roundings +=
+        roundings_of_long_sum(steps) + static_cast<int>(std::bit_width(static_cast<unsigned>(lanes)));
     const auto span = [](const Storage& storage) {
         return static_cast<std::int64_t>(storage.extent / size_of(storage.type));
     };
@@ -55,6 +60,7 @@ void add_launches(Plan& plan, const Pass& pass, const Reduce& reduce, DataType r
         LaunchBuilder launch("tensor/reduce.cl", "tensor_reduce", real);
         launch.define("THREADS", threads)
             .define("REDUCTION", names.at(static_cast<std::size_t>(reduce.reduction)))
+            .define("ADDS", reduce.reduction == Reduction::sum ? 1 : 0)
             .define("FROM", name_of(pass.from.type))
             .define("TO", name_of(pass.to.type));
         IndexWriter indices(launch, std::max({span(pass.from), span(pass.to), length}));

@@ -94,7 +94,11 @@ Plan TensorCoreFamily::plan(const Contraction& part, const DeviceInfo& device, c
     }
     append(plan, in_slices(with_vectors(part, widens), config["slices"], tile_depth(part, depth_bytes()), device,
                            [&](const Contraction& sliced, const Slicing& slicing) {
-                               return contract(sliced, slicing, device, config);
+                               Plan slice = contract(sliced, slicing, device, config);
+                               slice.numerics = {.roundings = slicing.depth,
+                                                 .uses_matrix_units = true,
+                                                 .uses_tf32 = part.a.storage.type == DataType::f32};
+                               return slice;
                            }));
     for (const std::optional<Packing>& packing : packings) {
         if (!packing) continue;

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "solvers/contraction/slices.hpp"
+#include "solvers/mend.hpp"
 #include "solvers/problems/problems.hpp"
 
 namespace lockstep::solvers::tiled::direct {
@@ -51,7 +52,11 @@ std::int64_t Planner::usual_share() const {
         const std::int64_t items_on_channel = threads_ / spread();
         const std::int64_t slices = std::min(enough_items / threads_ / ceil_div(strands(), spread()),
                                              tile_.per_channel() / items_on_channel / 2);
-        const double most_tiles = most_steps(effort_of(1), threads_, profile_) * static_cast<double>(items_on_channel);
+        const std::int64_t accurate_steps =
+            longest_running_sum(shape_.conv.w.region.storage.type, false) / (tile_.down.tile * tile_.across.tile);
+        const double most_tiles =
+            std::min(most_steps(effort_of(1), threads_, profile_), static_cast<double>(accurate_steps)) *
+            static_cast<double>(items_on_channel);
         return std::max(slices,
                         static_cast<std::int64_t>(std::ceil(static_cast<double>(tile_.per_channel()) / most_tiles)));
     }
@@ -83,7 +88,10 @@ Plan Planner::image_plan(std::int64_t run) const {
     launch.index("w_column", w.strides[1]);
     launch.add_planes('c', shape_.tiled, Access::write, of_tile_);
     launch.add_ending(given);
-    return {0, {launch.over_items(count, device_, effort_of(run * shape_.reads))}};
+    Plan plan{.steps = {launch.over_items(count, device_, effort_of(run * shape_.reads))},
+              .numerics = {.roundings = shape_.reads * shape_.taps()}};
+    mend_data_gradient(plan, task_, device_);
+    return plan;
 }
 
 Plan Planner::weights_plan(std::int64_t wanted_slices) const {
@@ -105,8 +113,10 @@ Plan Planner::weights_plan(std::int64_t wanted_slices) const {
     launch.add_planes('c', written, Access::write, Vectors::none);
     launch.scalar("c_slice", slicing.count > 1 ? written.item_stride * written.items : 0);
 
-    const Effort effort = effort_of(ceil_div(slice_tiles, threads_ / spread()));
-    Plan plan{0, {launch.in_grid(ceil_div(strands(), spread()) * slicing.count, threads_, effort, device_)}};
+    const std::int64_t items_on_channel = threads_ / spread(), steps = ceil_div(slice_tiles, items_on_channel);
+    Plan plan{
+        .steps = {launch.in_grid(ceil_div(strands(), spread()) * slicing.count, threads_, effort_of(steps), device_)},
+        .numerics = {.roundings = steps * tile_.down.tile * tile_.across.tile + items_on_channel + slicing.count}};
     if (slicing.count > 1) {
         plan.workspace = written.region.storage.extent;
         plan.steps.emplace_back(sum_filters(shape_.conv.w, slicing, device_));

@@ -106,9 +106,11 @@ public:
                 .define("C_VECTOR", 1);
             if (columns < 4 && contiguous_axis(part.b) == Along::rows) launch.define("B_VECTOR", 1);
             if (size_of(arithmetic_type(part.a.storage.type)) == 4) launch.limit_registers(128);
-            return Plan{0,
-                        {launch.in_grid(launch_size(sliced, rows, columns, slicing), threads,
-                                        effort_of(columns, slicing.depth / depth), device)}};
+            constexpr std::int64_t roundings_in_group = 24;
+            const std::int64_t steps = slicing.depth / depth;
+            return Plan{.steps = {launch.in_grid(launch_size(sliced, rows, columns, slicing), threads,
+                                                 effort_of(columns, steps), device)},
+                        .numerics = {.roundings = 4 * steps + roundings_in_group}};
         });
     }
 };

@@ -62,7 +62,8 @@ public:
         }
         return in_slices(part, config["slices"], tile.k, device,
                          [&](const Contraction& sliced, const Slicing& slicing) {
-                             return Plan{0, {contract(sliced, tile, slicing, device)}};
+                             return Plan{.steps = {contract(sliced, tile, slicing, device)},
+                                         .numerics = {.roundings = slicing.depth}};
                          });
     }
 };

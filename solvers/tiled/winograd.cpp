@@ -1,5 +1,6 @@
 // 3x3 convolutions on GPUs with a quarter of the multiplications: kernels/tiled/winograd.cl turns both factors into
-// spectra, the tiled family runs 36 matrix products, and a last transform gives the result.
+// spectra, the tiled family runs a matrix product for each position, and a last transform gives the result. Tiles for
+// which that would not be accurate go to kernels/tiled/winograd_direct.cl.
 #include "solvers/winograd.hpp"
 
 #include <algorithm>
@@ -60,41 +61,32 @@ public:
         : task_(task),
           device_(device),
           shape_(task),
-          of_w_{shape_.writes_w ? spectra_role : backend::derived_role, 0, filters()},
+          of_w_{backend::derived_role, 0, filters()},
           passes_(ceil_div(shape_.tiled.items, std::max<std::int64_t>(values_in_pass / values_of_image(shape_), 1))) {}
 
     [[nodiscard]] std::int64_t passes() const { return passes_; }
 
     [[nodiscard]] Contraction product(std::int64_t pass) const {
         const auto [slid, tiled] = images_of(pass);
-        if (shape_.writes_w) {
-            return normalised(
-                {positions, tiled.view(Along::columns), slid.view(Along::columns), of_w_.view(Along::rows), pass > 0});
-        }
         const View filters = of_w_.view(shape_.turns ? Along::columns : Along::rows);
         return normalised({positions, slid.view(Along::rows), filters, tiled.view(Along::rows), false});
     }
 
     [[nodiscard]] Plan plan(const Config& config) const {
-        Plan plan;
+        Plan plan{.steps = {spread(of_w_, 3)}};
         std::size_t extent = 0;
-        if (!shape_.writes_w) plan.steps.emplace_back(spread(of_w_, 3));
         for (std::int64_t pass = 0; pass < passes_; ++pass) {
             const auto [slid, tiled] = images_of(pass);
             extent = std::max(extent, tiled.storage().extent);
             plan.steps.emplace_back(spread(slid, 6));
-            if (shape_.writes_w) plan.steps.emplace_back(spread(tiled, 4));
-            const Contraction part = product(pass);
-            Plan products = make_family()->plan(part, device_, config);
-            for (backend::Step& step : products.steps) fix_coefficients(std::get<backend::Launch>(step), part.reads_c);
+            Plan products = make_family()->plan(product(pass), device_, config);
+            for (backend::Step& step : products.steps) fix_coefficients(std::get<backend::Launch>(step), false);
             append(plan, std::move(products));
-            if (!shape_.writes_w) plan.steps.emplace_back(collect(tiled, 4));
+            plan.steps.emplace_back(collect(tiled, plan.numerics.roundings));
+            plan.steps.emplace_back(sum_rejected(slid.planes, tiled));
         }
-        if (shape_.writes_w) {
-            plan.steps.emplace_back(collect(of_w_, 3));
-        } else {
-            plan.derived = {shape_.conv.w.region.storage.role, of_w_.storage().extent};
-        }
+        plan.derived = {shape_.conv.w.region.storage.role, of_w_.storage().extent};
+        plan.numerics = shape_.numerics();
         move_to_workspace(plan, spectra_role, extent);
         return plan;
     }
@@ -116,43 +108,79 @@ private:
             planes.items = end - first;
             return Spectra{spectra_role, start, planes, shape_.tiles_along(0), shape_.tiles_along(1)};
         };
-        const Spectra slid = spectra(shape_.slid, shape_.writes_w ? of_w_.end() : 0);
+        const Spectra slid = spectra(shape_.slid, 0);
         return {slid, spectra(shape_.tiled, slid.end())};
     }
 
-    [[nodiscard]] backend::Launch transform(const Spectra& spectra, int side, bool spreads) const {
-        const auto& given = std::get<Convolution>(task_.problem);
+    [[nodiscard]] PlanesLaunch launch_of(std::string_view file, std::string entry, const Spectra& spectra) const {
+        return {file,   std::move(entry), given_.type, given_.type, std::max(largest_span(shape_.conv), spectra.end()),
+                device_};
+    }
+
+    void add_image(PlanesLaunch& launch, char name, const Planes& planes, Access access) const {
+        const bool has_rows = has_vectors(task_, planes, Vectors::of_rows);
+        launch.add_planes(name, planes, access, has_rows ? Vectors::of_rows : Vectors::none);
+    }
+
+    /// Adds the parameters up to SPECTRA_PARAMETERS, and returns the number of tiles in all channels.
+    std::int64_t add_tiles(PlanesLaunch& launch, const Spectra& spectra, Access to_image, Access to_spectra) const {
         const Planes& planes = spectra.planes;
-        PlanesLaunch launch("tiled/winograd.cl", spreads ? "winograd_spread" : "winograd_collect", given.type,
-                            given.type, std::max(largest_span(shape_.conv), spectra.end()), device_);
         const std::int64_t count =
             launch.add_tiling({planes.items, planes.channels, spectra.down, spectra.across},
                               spectra.channels_first ? TileOrder::channels_first : TileOrder::channels_last);
-        const Vectors vectors = has_vectors(task_, planes, Vectors::of_rows) ? Vectors::of_rows : Vectors::none;
-        launch.add_planes(spreads ? 'a' : 'c', planes, spreads ? Access::read : Access::write, vectors);
-        launch.define("SIDE", side).buffer("spectra", spectra.storage(), spreads ? Access::write : Access::read);
+        add_image(launch, to_image == Access::read ? 'a' : 'c', planes, to_image);
+        launch.buffer("spectra", spectra.storage(), to_spectra);
         launch.index("position_stride", spectra.position_stride());
         launch.index("item_stride", spectra.down * spectra.across * spectra.tile_stride());
         launch.index("channel_stride", spectra.channel_stride());
         launch.index("row_stride", spectra.across * spectra.tile_stride());
         launch.index("column_stride", spectra.tile_stride());
-        if (spreads) {
-            launch.define("TOP", side == 6 ? shape_.origin(0) : 0).define("LEFT", side == 6 ? shape_.origin(1) : 0);
-        } else {
-            launch.alpha_and_beta();
-            launch.add_ending(given);
-        }
-        return launch.over_items(count, device_, {.instructions = 1024});
+        return count;
     }
 
     [[nodiscard]] backend::Launch spread(const Spectra& spectra, int side) const {
-        return transform(spectra, side, true);
+        PlanesLaunch launch = launch_of("tiled/winograd.cl", "winograd_spread", spectra);
+        const std::int64_t count = add_tiles(launch, spectra, Access::read, Access::write);
+        launch.define("SIDE", side)
+            .define("TOP", side == 6 ? shape_.origin(0) : 0)
+            .define("LEFT", side == 6 ? shape_.origin(1) : 0)
+            .scalar("height", static_cast<std::uint32_t>(side == 6 ? shape_.tiled.sizes[0] : 1))
+            .scalar("width", static_cast<std::uint32_t>(side == 6 ? shape_.tiled.sizes[1] : 1));
+        return launch.over_items(count, device_, {.instructions = 1024});
     }
-    [[nodiscard]] backend::Launch collect(const Spectra& spectra, int side) const {
-        return transform(spectra, side, false);
+
+    [[nodiscard]] backend::Launch collect(const Spectra& spectra, std::int64_t roundings_of_products) const {
+        PlanesLaunch launch = launch_of("tiled/winograd.cl", "winograd_collect", spectra);
+        const std::int64_t count = add_tiles(launch, spectra, Access::write, Access::write);
+        launch.real("weight", winograd::weight_of_products(roundings_of_products)).alpha_and_beta();
+        launch.add_ending(given_);
+        return launch.over_items(count, device_, {.instructions = 1024});
+    }
+
+    [[nodiscard]] backend::Launch sum_rejected(const Planes& slid, const Spectra& spectra) const {
+        const int threads = group_size_for(device_, 128);
+        const Planes& w = of_w_.planes;
+        PlanesLaunch launch = launch_of("tiled/winograd_direct.cl", "winograd_direct", spectra);
+        const std::int64_t count = add_tiles(launch, spectra, Access::write, Access::read);
+        launch.define("THREADS", threads)
+            .define("TOP", shape_.origin(0))
+            .define("LEFT", shape_.origin(1))
+            .define("SKIPS_ABSENT", shape_.turns ? 1 : 0)
+            .scalar("channels", static_cast<std::uint32_t>(slid.channels));
+        add_image(launch, 'a', slid, Access::read);
+        launch.buffer("w", w.region.storage, Access::read)
+            .scalar("w_written", shape_.turns ? w.vector_stride : w.item_stride)
+            .scalar("w_read", shape_.turns ? w.item_stride : w.vector_stride)
+            .scalar("w_row", w.strides[0])
+            .scalar("w_column", w.strides[1])
+            .alpha_and_beta();
+        launch.add_ending(given_);
+        const Effort effort{.steps = static_cast<double>(slid.channels), .instructions = 512};
+        return launch.in_grid(ceil_div(count, threads), threads, effort, device_);
     }
 
     const Task& task_;
+    const Convolution& given_ = std::get<Convolution>(task_.problem);
     const DeviceInfo& device_;
     winograd::Shape shape_;
     Spectra of_w_;

@@ -139,7 +139,7 @@ Run run_and_judge(const backend::Plan& plan, const verify::Inputs& inputs, Compi
     verify::Array output = inputs.output();
     const Placed& result = buffers.at(written);
     std::ranges::copy(device.bytes(result.address + result.start, result.size), output.bytes().begin());
-    CHECK(verify::Reference(inputs).judge(output).fault == "");
+    CHECK(verify::Reference(inputs).judge(output, plan.numerics).fault == "");
     CHECK(!output.first_touched_gap());
     return run;
 }

@@ -6,13 +6,13 @@ add_library(lockstep_test_solvers STATIC support.cpp)
 target_link_libraries(lockstep_test_solvers PUBLIC lockstep_random_problems lockstep lockstep_test_main)
 
 # Nearly all of their time goes to compiling kernels, on one core. So each suite is a test, the longest first.
-add_executable(test_solvers cases_test.cpp cpu_test.cpp random_test.cpp shapes_test.cpp surface_test.cpp
-    tensor_cores_test.cpp workspace_test.cpp)
+add_executable(test_solvers cases_test.cpp cpu_test.cpp numerics_test.cpp random_test.cpp shapes_test.cpp
+    surface_test.cpp tensor_cores_test.cpp workspace_test.cpp)
 target_link_libraries(test_solvers PRIVATE lockstep_test_main lockstep_test_solvers)
-set(suites gemm cpu shapes cases convolution configs surface tensor tensor_cores)
-set(slow_suites large_cases)
-set(quick_build_suites cases convolution gemm surface)  # Their problems are all small: see support.cpp.
-set(cost 90)
+set(suites gemm cpu shapes cases convolution configs numerics surface tensor tensor_cores)
+set(slow_suites large_cases long_sums)
+set(quick_build_suites cases convolution gemm numerics surface)  # Their problems are all small: see support.cpp.
+set(cost 100)
 foreach(suite IN LISTS suites)
     lockstep_register(solvers_${suite} COMMAND test_solvers --test-suite=${suite} COST ${cost})
     math(EXPR cost "${cost} - 10")

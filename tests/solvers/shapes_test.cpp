@@ -87,6 +87,7 @@ Convolution with_few_outputs(std::mt19937& random, int number) {
 
 Convolution for_winograd(std::mt19937& random, int number) {
     Convolution conv = random_convolution(random, number);
+    if (conv.direction == Direction::backward_weights) conv.direction = Direction::backward_data;
     conv.in_channels = 1 + static_cast<std::int64_t>(random() % 50);
     conv.out_channels = 1 + static_cast<std::int64_t>(random() % 50);
     return conv;
@@ -133,7 +134,7 @@ TEST_CASE("Winograd, in passes and bands of every size") {
 TEST_CASE("Winograd's bounds hold on hard data, and still show a dropped term") {
     if (skips_without_cpu_solvers()) return;
     const Options winograd{.solver = "cpu.winograd"};
-    for (const Direction direction : {Direction::forward, Direction::backward_data, Direction::backward_weights}) {
+    for (const Direction direction : {Direction::forward, Direction::backward_data}) {
         const Convolution conv{.direction = direction,
                                .batch = 2,
                                .in_channels = 256,

@@ -13,6 +13,9 @@ namespace {
 
 using verify::Data;
 
+/// Every element of hard data is worked out on the host.
+constexpr double most_flops_on_hard_data = 1e8;
+
 /// A solver may refuse operands for their alignment, which `explain` cannot know of.
 bool refuses_placement(const Error& error, const verify::Placement& placement) {
     const bool is_offset = std::ranges::any_of(placement.offsets, [](std::int64_t offset) { return offset != 0; });
@@ -39,13 +42,16 @@ private:
     bool applies_;
 };
 
-void check_on(Data data, const Problem& problem, const std::vector<Options>& ways, const verify::Placement& placement) {
-    const verify::Inputs inputs(problem, data);
+void check_on(const verify::Inputs& inputs, const std::vector<Options>& ways, const verify::Placement& placement = {}) {
+    constexpr std::array names{"integers",    "reals",       "given data",     "positive data",
+                               "sparse data", "ranged data", "non-finite data"};
+    const Problem& problem = inputs.problem();
+    const Data data = inputs.data();
     const verify::Reference reference(inputs);
     verify::Rig rig(handle(), inputs, placement);
     int answers = 0;
     for (const Options& options : ways) {
-        INFO(describe(problem, options, placement), std::string(data == Data::integers ? " on integers" : " on reals"));
+        INFO(describe(problem, options, placement), " on ", std::string(names.at(static_cast<std::size_t>(data))));
         try {
             const Unoptimised unoptimised(options);
             const verify::Outcome outcome = rig.run(options);
@@ -182,19 +188,29 @@ void check_every_solver(const Problem& problem, const Pick& pick, const verify::
     if (skips_unless(device_can_run(problem), "f64")) return;
     const std::vector<Options> ways = ways_to_run(problem, pick);
     if (ways.empty()) return;
-    check_on(Data::integers, problem, ways, placement);
-    check_on(Data::reals, problem, ways, placement);
+    std::vector kinds{Data::integers, Data::reals};
+    if (!verify::is_integer(operands_of(problem).front().type) &&
+        verify::flops_of(problem) <= most_flops_on_hard_data) {
+        kinds.insert(kinds.end(), {Data::positive, Data::sparse, Data::ranged, Data::non_finite});
+    }
+    for (const Data data : kinds) check_on(verify::Inputs(problem, data), ways, placement);
 }
 
-void check_every_solver_gives(const verify::Inputs& inputs, const std::vector<double>& expected, const Pick& pick) {
+void for_each_result(const verify::Inputs& inputs, const std::function<void(const std::vector<double>&)>& examine,
+                     const Pick& pick) {
+    const verify::Reference reference(inputs);
     verify::Rig rig(handle(), inputs);
     for (const Options& options : ways_to_run(inputs.problem(), pick)) {
         INFO(describe(inputs.problem(), options));
         const Unoptimised unoptimised(options);
         const verify::Outcome outcome = rig.run(options);
-        CHECK(outcome.damage == "");
-        CHECK(outcome.output.values() == expected);
+        CHECK(judge(outcome, reference).fault == "");
+        examine(outcome.output.values());
     }
+}
+
+void check_every_solver_gives(const verify::Inputs& inputs, const std::vector<double>& expected, const Pick& pick) {
+    for_each_result(inputs, [&](const std::vector<double>& values) { CHECK(values == expected); }, pick);
 }
 
 }  // namespace lockstep::test

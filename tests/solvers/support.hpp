@@ -42,10 +42,14 @@ Pick config_in_turn(int turn);
 /// The solvers that apply, each with the picked configs.
 std::vector<Options> ways_to_run(const Problem& problem, const Pick& pick = first_config);
 
-/// Every solver that applies must be exact on integers, within the bounds on reals, give the same bits twice, and
-/// touch nothing else.
+/// Every solver that applies must be exact on integers, within the bounds on every other kind of data, give the same
+/// bits twice, and touch nothing else.
 void check_every_solver(const Problem& problem, const Pick& pick = first_config,
                         const verify::Placement& placement = {});
+
+/// Every solver that applies must be within the bounds. `examine` gets each one's values, in logical order.
+void for_each_result(const verify::Inputs& inputs, const std::function<void(const std::vector<double>&)>& examine,
+                     const Pick& pick = first_config);
 
 /// Every solver that applies must give these values, in logical order.
 void check_every_solver_gives(const verify::Inputs& inputs, const std::vector<double>& expected,

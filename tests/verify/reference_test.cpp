@@ -285,7 +285,7 @@ TEST_CASE("an infinite weight on padding may be skipped or multiplied") {
     CHECK_FALSE(accepts(inputs, {11, nan}));
 }
 
-TEST_CASE("a filter's added zeros excuse a NaN only where they meet an infinity") {
+TEST_CASE("an infinity excuses no NaN beside it") {
     // Two groups, so two lines of dx. Pixel 1 of the first line of dy reaches pixels 2 to 4.
     Inputs inputs(Convolution{.direction = Direction::backward_data,
                               .in_channels = 2,
@@ -299,19 +299,18 @@ TEST_CASE("a filter's added zeros excuse a NaN only where they meet an infinity"
     const Reference reference(inputs);
     Values right(18);
     right[2] = right[3] = right[4] = infinity;
-    const auto accepts_with = [&](std::size_t element, double value, const ZeroTaps& zeros) {
+    const auto accepts_with = [&](std::size_t element, double value) {
         Values values = right;
         values[element] = value;
         Array output = inputs.output();
         output.assign(values);
-        return reference.judge(output, Arithmetic::direct, zeros).ok();
+        return reference.judge(output).ok();
     };
     for (std::size_t element = 0; element < right.size(); ++element) {
         CAPTURE(element);
-        CHECK(accepts_with(element, right[element], {1}));
-        CHECK(accepts_with(element, nan, {1}) == (element == 1 || element == 5));
-        CHECK_FALSE(accepts_with(element, nan, {}));
-        CHECK_FALSE(accepts_with(element, -infinity, {1}));
+        CHECK(accepts_with(element, right[element]));
+        CHECK_FALSE(accepts_with(element, nan));
+        CHECK_FALSE(accepts_with(element, -infinity));
     }
 }
 
