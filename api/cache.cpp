@@ -45,8 +45,9 @@ fs::path path_of(const std::string& file) {
 
 void check_may_replace(const fs::path& path) {
     std::error_code absent;
-    if (path.filename() == "store.sqlite" || path.filename() == "tunings-backup.sqlite") {
-        throw store::Failure("that name is for a store's own file", false);
+    for (const char* own : {"store.sqlite", "tunings-backup.sqlite"}) {
+        if (path.filename() == own || fs::equivalent(path, fs::path(cache_folder()) / own, absent))
+            throw store::Failure("that name is for a store's own file", false);
     }
     if (!fs::exists(path, absent)) return;
     if (!fs::is_regular_file(path, absent)) throw store::Failure("it is not a regular file", false);

@@ -8,7 +8,7 @@
 #include "api/default_device.hpp"
 #include "api/hidden_gfx803.hpp"
 #include "backend/log.hpp"
-#include "backend/objects/bytes.hpp"
+#include "backend/printable.hpp"
 #include "hip/backend.hpp"
 #include "ocl/backend.hpp"
 
@@ -64,7 +64,7 @@ DeviceList find_devices() {
         notes.insert(notes.end(), found.notes.begin(), found.notes.end());
     }
     for (std::string& note : api::notes_on_hidden_gfx803(devices)) notes.push_back(std::move(note));
-    for (std::string& note : notes) note = backend::objects::printable(note);  // They quote files and drivers.
+    for (std::string& note : notes) note = printable(note);  // They quote files and drivers.
     return {{devices.begin(), devices.end()}, notes};
 }
 

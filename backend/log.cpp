@@ -5,6 +5,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "backend/printable.hpp"
+
 namespace lockstep::backend {
 namespace {
 
@@ -29,7 +31,8 @@ Log Log::from_environment() {
 
 void Log::emit(LogLevel level, std::string_view message) {
     // One write, so that lines from several threads do not mix.
-    const std::string line = concat("lockstep: ", level_names.at(static_cast<std::size_t>(level)), ": ", message, '\n');
+    const std::string line =
+        concat("lockstep: ", level_names.at(static_cast<std::size_t>(level)), ": ", printable_lines(message), '\n');
     std::fwrite(line.data(), 1, line.size(), stderr);
 }
 

@@ -38,9 +38,9 @@ def draw(records: list[dict[str, Any]], title: str) -> Figure:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("run", type=Path)
-    parser.add_argument("picture", type=Path)
-    parser.add_argument("--title", default="")
+    parser.add_argument("run", type=Path, help="what lockstep-bench --json printed, with one peer")
+    parser.add_argument("picture", type=Path, help="the file to draw")
+    parser.add_argument("--title", default="", help="the text above the picture")
     arguments = parser.parse_args()
     records = [json.loads(line) for line in arguments.run.read_text().splitlines()]
     if not records or len(records[0].get("peers", [])) != 1:

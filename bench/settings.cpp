@@ -109,8 +109,11 @@ Settings parse_settings(int count, char** arguments) {
     });
 
     Settings settings;
-    for (int index = 0, found = 0; (found = getopt_long(count, arguments, "", options.data(), &index)) != -1;) {
-        if (found != 0) throw Error(ErrorKind::invalid, "see --help");  // getopt has said what is wrong.
+    // The colon silences getopt, whose messages would pass control codes on.
+    for (int index = 0, found = 0; (found = getopt_long(count, arguments, ":", options.data(), &index)) != -1;) {
+        if (found == ':') throw Error(ErrorKind::invalid, std::string(arguments[optind - 1]) + " needs a value");
+        if (found != 0)
+            throw unknown(optopt != 0 ? std::string{'-', static_cast<char>(optopt)} : arguments[optind - 1]);
         try {
             flags[index].apply(settings, optarg != nullptr ? optarg : "");
         } catch (const Error& error) {

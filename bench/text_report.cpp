@@ -2,6 +2,7 @@
 #include <cstdio>
 
 #include "bench/report.hpp"
+#include "readers/text.hpp"
 
 namespace lockstep::bench {
 namespace {
@@ -98,7 +99,8 @@ private:
 
     static void print_trouble(const Entry& entry, const std::string& who) {
         if (entry.status != Status::ok)
-            std::printf("    %s: %s: %s\n", who.c_str(), name_of(entry.status), entry.message.c_str());
+            std::printf("    %s: %s: %s\n", who.c_str(), name_of(entry.status),
+                        readers::printable(entry.message).c_str());
     }
 
     std::vector<std::string> peers_;

@@ -47,11 +47,11 @@ def layers_of(model: torch.nn.Module, images: torch.Tensor) -> Callable[[], None
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="resnet18", help="its weights are random, so nothing is downloaded")
-    parser.add_argument("--batch", type=int, default=16)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--batch", type=int, default=16, help="images in each step")
+    parser.add_argument("--rounds", type=int, default=5, help="how often each side is timed")
     parser.add_argument("--tensors", default="cpu", help="PyTorch's device: cpu or cuda")
     parser.add_argument("--device", help="Lockstep's device for tensors of the CPU, such as ocl:1")
-    parser.add_argument("--channels-last", action="store_true")
+    parser.add_argument("--channels-last", action="store_true", help="with weights and images in NHWC")
     parser.add_argument("--half", action="store_true", help="with weights and images in f16")
     arguments = parser.parse_args()
 

@@ -5,7 +5,7 @@
 #include "backend/chips/profile.hpp"
 #include "backend/gpu_access.hpp"
 #include "backend/installation.hpp"
-#include "backend/objects/bytes.hpp"
+#include "backend/printable.hpp"
 #include "backend/text.hpp"
 #include "hip/backend.hpp"
 
@@ -38,12 +38,12 @@ const Api& load_module(const Runtime& runtime) {
 backend::FoundDevice info_of(const DeviceFacts& facts, std::size_t index) {
     backend::FoundDevice info;
     info.id = concat("hip:", index);
-    info.name = backend::objects::printable(facts.name);
+    info.name = printable(facts.name);
     info.driver = facts.driver;
     info.kind = DeviceKind::gpu;
     info.compute_units = facts.compute_units;
     info.memory = facts.memory;
-    info.architecture = backend::objects::printable(facts.architecture);
+    info.architecture = printable(facts.architecture);
     if (info.architecture.starts_with("gfx")) info.name += concat(" (", info.architecture, ')');  // As through OpenCL.
     info.wave_size = facts.wave_size;
     info.max_group_size = facts.max_group_size;

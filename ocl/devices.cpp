@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "backend/chips/profile.hpp"
-#include "backend/objects/bytes.hpp"
+#include "backend/printable.hpp"
 #include "ocl/backend.hpp"
 #include "ocl/clblast.hpp"
 #include "ocl/diagnosis.hpp"
@@ -69,9 +69,9 @@ backend::DeviceInfo describe(const compute::device& device, std::size_t index) {
         }
         info.wave_size = static_cast<int>(device.get_info<cl_uint>(amd_wavefront_width));
     }
-    info.name = backend::objects::printable(info.name);
-    info.driver = backend::objects::printable(info.driver);
-    info.architecture = backend::objects::printable(info.architecture);
+    info.name = printable(info.name);
+    info.driver = printable(info.driver);
+    info.architecture = printable(info.architecture);
     info.flushes_subnormals = backend::chips::flushed_types(info);
     return info;
 }

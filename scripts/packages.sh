@@ -5,7 +5,7 @@
 build_packages=(
     g++ cmake ninja-build
     ocl-icd-opencl-dev pocl-opencl-icd libboost-dev libclblast-dev
-    libmsgpack-cxx-dev libcli11-dev libfmt-dev libyaml-cpp-dev libyaml-dev nlohmann-json3-dev
+    libmsgpack-cxx-dev libcli11-dev libfmt-dev libyaml-dev nlohmann-json3-dev
     libsqlite3-dev libxxhash-dev
 )
 test_packages=(doctest-dev oclgrind clinfo clang-19 lld-19 clang-tools-19 llvm-19)

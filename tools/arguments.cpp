@@ -1,42 +1,51 @@
+#include <fmt/ranges.h>
+
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <array>
 
 #include "tools/command.hpp"
 
 namespace lockstep::tools {
 namespace {
 
-class Help : public CLI::Formatter {
-public:
-    explicit Help(std::string_view usage) : usage_(usage) {}
-
-    std::string make_usage(const CLI::App* /*app*/, std::string name) const override {
-        return fmt::format("Usage: {} {}{}[OPTIONS]\n", name, usage_, usage_.empty() ? "" : " ");
+void print_flags(readers::Grammar grammar) {
+    for (const readers::Flag& row : grammar) {
+        for (const std::string_view flag : readers::split(row.names, ' ')) {
+            const std::string spellings = fmt::format("{} {}", fmt::join(readers::split(flag, ','), ", "), row.value);
+            fmt::print("  {:<34}  {}\n", spellings, row.help);
+        }
     }
+}
 
-private:
-    std::string_view usage_;
-};
+void print_command_help(const Command& command) {
+    fmt::print("{}\nUsage: lockstep {} {}{}[OPTIONS]\n", command.summary, command.name, command.usage,
+               command.usage.empty() ? "" : " ");
+    if (!command.foreign_flags.empty()) fmt::print("\nFlags:\n");
+    for (const readers::Grammar grammar : command.foreign_flags) print_flags(grammar);
+    fmt::print("\nOptions:\n");
+    print_flags(command.options);
+    print_flags(std::to_array<Option>({{"-h,--help", "", "Print this help"}}));
+}
 
-void check_operands(const Command& command, std::vector<std::string>& words) {
-    if (command.operands == Operands::foreign_flags) return;
+/// Takes out the "--" that ends the options.
+std::optional<Error> refusal_of_operands(const Command& command, std::vector<std::string>& words) {
+    if (command.operands == Operands::foreign_flags) return std::nullopt;
     const auto end_of_options = std::ranges::find(words, "--");
     if (const auto flag = std::find_if(words.begin(), end_of_options, readers::is_flag); flag != end_of_options) {
-        throw invalid("unknown flag {}; see `lockstep {} --help`", readers::excerpt(*flag), command.name);
+        return invalid("unknown flag {}; see `lockstep {} --help`", readers::excerpt(*flag), command.name);
     }
     if (end_of_options != words.end()) words.erase(end_of_options);
-    if (words.empty() != (command.operands == Operands::none)) {
-        throw words.empty() ? invalid("`lockstep {}` needs {}", command.name, command.usage)
-                            : invalid("`lockstep {}` takes no {}", command.name, readers::excerpt(words.front()));
-    }
+    if (words.empty() == (command.operands == Operands::none)) return std::nullopt;
+    return words.empty() ? invalid("`lockstep {}` needs {}", command.name, command.usage)
+                         : invalid("`lockstep {}` takes no {}", command.name, readers::excerpt(words.front()));
 }
 
 }  // namespace
 
 std::optional<Arguments> parse_arguments(const Command& command, std::span<const std::string> words) {
     CLI::App app{std::string(command.summary), fmt::format("lockstep {}", command.name)};
-    app.formatter(std::make_shared<Help>(command.usage));
     app.allow_extras();
     app.allow_windows_style_options(false);
     for (const Option& option : command.options) {
@@ -47,25 +56,31 @@ std::optional<Arguments> parse_arguments(const Command& command, std::span<const
             app.add_option(names, CLI::callback_t{}, help)->type_name(std::string(option.value))->take_all();
         }
     }
+    std::optional<Error> refusal;
     try {
         app.parse(std::vector(words.rbegin(), words.rend()));
     } catch (const CLI::CallForHelp&) {
-        fmt::print("{}", app.help());
+        print_command_help(command);
         return std::nullopt;
     } catch (const CLI::ParseError& error) {
-        throw invalid("{}", error.what());
+        refusal = invalid("{}", error.what());
     }
 
     Arguments arguments{std::string(command.name), {}, app.remaining()};
     for (const CLI::Option* option : app.get_options()) {
         for (const std::string& value : option->results()) {
             // CLI11 takes the next word for a value whatever it is, which would swallow an option.
-            if (value.starts_with("--")) throw invalid("{} needs a value", option->get_name());
-            arguments.options.add(option->get_lnames().front(), option->get_name(false, true), value);
+            if (value.starts_with("--")) {
+                refusal = invalid("{} needs a value", option->get_name());
+            } else {
+                arguments.options.add(option->get_lnames().front(), option->get_name(false, true), value);
+            }
         }
     }
-    check_operands(command, arguments.rest);
-    return arguments;
+    if (!refusal) refusal = refusal_of_operands(command, arguments.rest);
+    if (!refusal) return arguments;
+    if (command.on_refusal != nullptr) command.on_refusal(arguments, *refusal);
+    throw Error(*refusal);
 }
 
 }  // namespace lockstep::tools

@@ -47,7 +47,7 @@ void list(std::optional<Kind> kind, bool as_json) {
     if (as_json) return;
     for (const auto& [device, text] : by_device)
         fmt::print("{}\n{}\n", readers::printable(device), readers::printable(text));
-    fmt::print("{} entries in {}\n", entries.size(), cache_folder());
+    fmt::print("{} entries in {}\n", entries.size(), readers::printable(cache_folder()));
 }
 
 Status cache(const Arguments& arguments) {
@@ -84,7 +84,7 @@ Command cache_command() {
             "list | clear | export FILE | import FILE",
             "Shows, clears or moves the stored tunings, verdicts and compiled kernels.",
             Operands::names,
-            options_named("json", {{"--only", "KIND", "tunings, verdicts or kernels"}}),
+            options_named("json", {{"--only", "KIND", "Take only tunings, verdicts or kernels"}}),
             cache};
 }
 

@@ -13,11 +13,8 @@ namespace lockstep::tools {
 
 using readers::invalid;
 
-struct Option {
-    std::string_view names;  ///< "--json" or "-i,--iters". Its values go by the long name, less the dashes.
-    std::string_view value;  ///< What the help calls its value. Empty for a switch.
-    std::string_view help;
-};
+/// One flag to a row, as in "--json" or "-i,--iters".
+using Option = readers::Flag;
 
 struct Arguments {
     std::string command;
@@ -37,6 +34,10 @@ struct Command {
     std::vector<Option> options;
     /// May throw Error, which is reported with its exit status.
     Status (*run)(const Arguments&) = nullptr;
+    /// With Operands::foreign_flags: the tables that its reader parses them by.
+    std::vector<readers::Grammar> foreign_flags{};
+    /// Called in place of `run` if the words are refused, with those that could be sorted.
+    void (*on_refusal)(const Arguments&, const Error&) = nullptr;
 };
 
 /// Nothing if the words ask for help, which it prints. Throws ErrorKind::invalid.

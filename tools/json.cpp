@@ -26,7 +26,7 @@ Json json_of(const JsonObject& object) {
 }  // namespace
 
 std::string json_line(const JsonObject& object) {
-    return json_of(object).dump(-1, ' ', false, Json::error_handler_t::replace);
+    return json_of(object).dump(-1, ' ', true, Json::error_handler_t::replace);
 }
 
 void print_json(const JsonObject& object) {

@@ -21,7 +21,8 @@ struct JsonField {
         value;
 };
 
-/// With no line end. Bytes that are not UTF-8 are replaced, and a number that is not finite becomes null.
+/// In ASCII, so that it holds no control code, and with no line end. Bytes that are not UTF-8 are replaced, and a
+/// number that is not finite becomes null.
 std::string json_line(const JsonObject& object);
 
 /// Writes the line to standard output at once.

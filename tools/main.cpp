@@ -42,7 +42,8 @@ std::vector<Command> commands() {
 void print_help(std::FILE* stream) {
     fmt::print(stream, "Usage: lockstep COMMAND ...\n\n");
     for (const Command& command : commands()) fmt::print(stream, "  {:<10} {}\n", command.name, command.summary);
-    fmt::print(stream, "\n`lockstep COMMAND --help` lists a command's options.\n");
+    fmt::print(stream,
+               "\n`lockstep COMMAND --help` explains a command's flags, and `lockstep --version` gives the release.\n");
 }
 
 Status dispatch(std::span<const std::string> words) {

@@ -21,8 +21,8 @@ Error cannot_write(const std::string& path, int cause) {
 std::string folder_of(const std::string& path) { return path.substr(0, path.rfind('/') + 1) + '.'; }
 
 /// The cause of a failure, or 0.
-int write_in_place(const std::string& path, std::string_view bytes) {
-    std::FILE* file = std::fopen(path.c_str(), "wb");
+int write_in_place(const std::string& path, std::string_view bytes, bool is_new) {
+    std::FILE* file = std::fopen(path.c_str(), is_new ? "wbx" : "wb");
     if (file == nullptr) return errno;
     const int cause = std::fwrite(bytes.data(), 1, bytes.size(), file) == bytes.size() ? 0 : errno;
     return std::fclose(file) != 0 ? errno : cause;
@@ -34,13 +34,22 @@ bool is_of_kind(const std::string& path, const FileKind& kind) {
     return start.find(kind.signature) != std::string::npos;
 }
 
+/// Where a path leads, even through a link to a file that is yet to be made.
+std::filesystem::path target_of(std::filesystem::path path) {
+    std::error_code error;
+    constexpr int most_links = 40;  // As for Linux.
+    for (int links = 0; links < most_links && std::filesystem::is_symlink(path, error); ++links)
+        path = path.parent_path() / std::filesystem::read_symlink(path, error);
+    return path;
+}
+
 /// Neither need exist yet.
 bool is_same_file(const std::string& one, const std::string& other) {
     namespace fs = std::filesystem;
     std::error_code error;
     if (fs::exists(one, error)) return fs::is_regular_file(one, error) && fs::equivalent(one, other, error);
-    return fs::path(one).filename() == fs::path(other).filename() &&
-           fs::equivalent(folder_of(one), folder_of(other), error);
+    const fs::path first = target_of(one), second = target_of(other);
+    return first.filename() == second.filename() && fs::equivalent(folder_of(first), folder_of(second), error);
 }
 
 }  // namespace
@@ -57,7 +66,7 @@ void check_writable(const std::string& path, const FileKind& kind) {
 
 void check_apart(const std::string& output, std::span<const std::string> others) {
     for (const std::string& other : others) {
-        if (is_same_file(output, other))
+        if (is_same_file(output, other == "-" ? "/dev/stdin" : other))
             throw readers::invalid("{}: it is not written, since the command also uses it as {}", output, other);
     }
 }
@@ -67,12 +76,12 @@ void write_file(const std::string& path, std::string_view bytes) {
     const bool replaces =
         lstat(path.c_str(), &facts) == 0 && S_ISREG(facts.st_mode) && access(folder_of(path).c_str(), W_OK) == 0;
     const std::string written = replaces ? fmt::format("{}.{}.part", path, getpid()) : path;
-    int cause = write_in_place(written, bytes);
+    int cause = write_in_place(written, bytes, replaces);
     if (replaces && cause == 0 &&
         (chmod(written.c_str(), facts.st_mode) != 0 || std::rename(written.c_str(), path.c_str()) != 0)) {
         cause = errno;
     }
-    if (replaces && cause != 0) std::remove(written.c_str());
+    if (replaces && cause != 0 && cause != EEXIST) std::remove(written.c_str());
     if (cause != 0) throw cannot_write(path, cause);
 }
 

@@ -15,7 +15,7 @@ struct FileKind {
 /// Finds, before the work is done, a path that cannot be written or holds another kind of file. It changes nothing.
 void check_writable(const std::string& path, const FileKind& kind);
 
-/// Refuses an output that is one of the command's other files, under any name.
+/// Refuses an output that is one of the command's other files, under any name. "-" is standard input.
 void check_apart(const std::string& output, std::span<const std::string> others);
 
 /// A regular file is replaced whole or not at all.

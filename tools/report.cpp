@@ -22,6 +22,7 @@ JsonObject json_of(const Result& result) {
     if (result.count != 0) json.push_back({"count", result.count});
     add_text("device", result.device);
     add_text("solver", result.solver);
+    add_text("other_solver", result.other_solver);
     add_text("config", result.config);
     add_real("error", result.error);
     add_real("seconds", result.seconds);
@@ -29,6 +30,14 @@ JsonObject json_of(const Result& result) {
     if (result.workspace) json.push_back({"workspace", static_cast<std::int64_t>(*result.workspace)});
     add_text("message", result.message);
     json.insert(json.end(), result.more.begin(), result.more.end());
+    return json;
+}
+
+std::vector<JsonObject> json_of(const std::vector<readers::Skip>& skips) {
+    std::vector<JsonObject> json;
+    json.reserve(skips.size());
+    for (const auto& [operation, origin, count] : skips)
+        json.push_back({{"operation", operation}, {"origin", origin}, {"count", count}});
     return json;
 }
 
@@ -49,6 +58,10 @@ void complain(const Result& result) {
 void Result::fail(const Error& cause) {
     status = status_of(cause.kind());
     message = cause.what();
+}
+
+std::string solvers_of(const Result& result) {
+    return result.other_solver.empty() ? result.solver : fmt::format("{} / {}", result.solver, result.other_solver);
 }
 
 Result result_for(const readers::Entry& entry) {
@@ -114,10 +127,15 @@ Status Report::list_problems() {
 }
 
 void Report::add(const Result& result, std::string_view text) {
+    const bool is_first = tally_.empty();
     ++tally_[result.status];
     if (listener) listener(result);
     progress_.hide();
-    if (json_) print_json(json_of(result));
+    if (json_) {
+        JsonObject json = json_of(result);
+        if (is_first && !workload_.skips.empty()) json.push_back({"skipped", json_of(workload_.skips)});
+        print_json(json);
+    }
     if (result.status != Status::ok) complain(result);
     print(text);
 }
@@ -133,6 +151,9 @@ Status Report::finish() {
     std::string text;
     for (const auto& [status, count] : tally_)
         text += fmt::format("{}{} {}", text.empty() ? "" : ", ", count, name_of(status));
+    std::int64_t skipped = 0;
+    for (const readers::Skip& skip : workload_.skips) skipped += skip.count;
+    if (skipped > 0) text += fmt::format(", {} skipped", skipped);
     print(text + '\n');
     return tally_.empty() ? Status::ok : tally_.rbegin()->first;
 }

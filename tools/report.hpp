@@ -25,10 +25,14 @@ struct Result {
     std::optional<std::size_t> workspace{};
     std::string message{};
     std::vector<std::string> kernels{};  ///< Those under suspicion, after a fault.
+    std::string other_solver{};          ///< What it was compared with, if that is not the same solver.
     JsonObject more{};                   ///< A command's own fields.
 
     void fail(const Error& cause);
 };
+
+/// Its solver, or both where two were compared.
+std::string solvers_of(const Result& result);
 
 /// The result of an entry before anything has run; that of a refused line is complete.
 Result result_for(const readers::Entry& entry);
@@ -56,7 +60,7 @@ public:
     /// Also told of every result.
     std::function<void(const Result&)> listener{};
 
-    /// Prints how many results had each status, and returns the gravest.
+    /// Prints how many results had each status and how many lines were skipped, and returns the gravest.
     Status finish();
 
 private:

@@ -1,6 +1,8 @@
 // The commands that run, verify and time: gemm, conv and its kin, and run.
 #include <algorithm>
 
+#include "readers/request.hpp"
+#include "readers/settings.hpp"
 #include "tools/loads.hpp"
 #include "tools/npy.hpp"
 #include "tools/options.hpp"
@@ -119,7 +121,10 @@ Status run_flags(const Arguments& arguments) {
     return run_workload(arguments, readers::read_command(arguments.command, arguments.rest, settings_of(arguments)));
 }
 
-Status run_files(const Arguments& arguments) { return run_workload(arguments, workload_in_files(arguments)); }
+Status run_files(const Arguments& arguments) {
+    if (arguments.options.has("save")) check_apart(arguments.options.text("save"), arguments.rest);
+    return run_workload(arguments, workload_in_files(arguments));
+}
 
 constexpr std::string_view running_options =
     "device solver config workspace_limit load save batch type layout dry-run json";
@@ -128,22 +133,22 @@ constexpr std::string_view running_options =
 
 Command gemm_command() {
     return {"gemm",
-            "[-r f32_r] [--transposeA N] [--transposeB N] [-m 128] [-n 128] [-k 128] [--alpha 1] [--beta 0]\n"
-            "  [--lda 128] [--ldb 128] [--ldc 128] [--batch_count 1] [--row_major] [-i 10] [-v 1] ...",
+            "[FLAGS]",
             "Runs, verifies and times a GEMM, given by rocblas-bench's flags.",
             Operands::foreign_flags,
             options_named(running_options),
-            run_flags};
+            run_flags,
+            {readers::rocblas_bench_grammar(), readers::activation_grammar}};
 }
 
 Command conv_command(std::string_view name, std::string_view summary) {
     return {name,
-            "[-n 100] [-c 3] [-H 32] [-W 32] [-k 32] [-y 3] [-x 3] [-p 0] [-q 0] [-u 1] [-v 1] [-l 1] [-j 1]\n"
-            "  [-g 1] [-F 0] [--in_layout NCHW] [--fil_layout NCHW] [--out_layout NCHW] [-i 10] [-V 1] ...",
+            "[FLAGS]",
             summary,
             Operands::foreign_flags,
             options_named(running_options),
-            run_flags};
+            run_flags,
+            {readers::miopen_driver_grammar(), readers::activation_grammar}};
 }
 
 Command run_command() {

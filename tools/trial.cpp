@@ -21,7 +21,8 @@ void reopen(Handle& handle) {
     try {
         handle = Handle(handle.device().id);
     } catch (const Error& error) {
-        fmt::print(stderr, "lockstep: warning: the device cannot be opened afresh: {}\n", error.what());
+        fmt::print(stderr, "lockstep: warning: the device cannot be opened afresh: {}\n",
+                   readers::printable(error.what()));
     }
 }
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <string_view>
 
+#include "backend/printable.hpp"
 #include "backend/text.hpp"
 
 // Checked access to bytes that nobody has vouched for.
@@ -31,13 +32,6 @@ T load(std::string_view bytes, std::uint64_t offset, const char* what) {
 }
 
 inline std::string_view before_nul(std::string_view bytes) { return bytes.substr(0, bytes.find('\0')); }
-
-/// Text from a file, made safe to print on one line.
-inline std::string printable(std::string_view text) {
-    std::string result(text);
-    std::ranges::replace_if(result, [](unsigned char c) { return c < ' ' || c == 0x7f; }, '?');
-    return result;
-}
 
 /// A target's name from a file. Its length is limited, since it is repeated for each kernel.
 inline std::string target_name(std::string_view text) {

@@ -13,6 +13,7 @@
 #include <fstream>
 #include <future>
 
+#include "backend/printable.hpp"
 #include "backend/text.hpp"
 #include "sim/drivers/session.hpp"
 
@@ -28,12 +29,15 @@ launches. Times measured under it mean nothing.
 
   --mesa                  Be Mesa's OpenCL, which loads no code objects, with no HIP device.
   --instruction-limit N   A wave that executes more instructions has run away. The default is 100000000.
-  --help, --version
+  -h, --help              Print this help.
+  --version               Print the release.
 
 The exit status is the program's, or 1 if that is 0 and a kernel misbehaved.
 )";
 
 constexpr int kernel_misbehaved = 1, bad_usage = 2, cannot_start = 125, cannot_run = 126, not_found = 127;
+
+void say(std::string_view message) { std::fprintf(stderr, "lockstep-sim: %s\n", printable_lines(message).c_str()); }
 
 /// Returns the program and its arguments, or null if all is done.
 char** take_options(char** words) {
@@ -127,7 +131,7 @@ Findings listen(std::FILE* pipe) {
         for (int c = 0; (c = std::fgetc(pipe)) > 0;) text += static_cast<char>(c);
         findings.has_launched |= static_cast<News>(kind) == News::first_launch;
         findings.faults += static_cast<News>(kind) == News::fault ? 1 : 0;
-        if (!text.empty()) std::fprintf(stderr, "lockstep-sim: %s\n", text.c_str());
+        if (!text.empty()) say(text);
     }
     std::fclose(pipe);
     return findings;
@@ -143,7 +147,7 @@ int run_program(char** command, const sigset_t& awaited, const sigset_t& own_mas
     const int error = posix_spawnp(&child, command[0], nullptr, &attributes, command, environ);
     posix_spawnattr_destroy(&attributes);
     if (error != 0) {
-        std::fprintf(stderr, "lockstep-sim: cannot run %s: %s\n", command[0], std::strerror(error));
+        say(concat("cannot run ", command[0], ": ", std::strerror(error)));
         return error == ENOENT ? not_found : cannot_run;
     }
     int status = 0;
@@ -154,7 +158,7 @@ int run_program(char** command, const sigset_t& awaited, const sigset_t& own_mas
         if (signal > 0 && signal != SIGCHLD && signal != SIGPIPE && !is_from_terminal) kill(child, signal);
     }
     if (WIFEXITED(status)) return WEXITSTATUS(status);
-    std::fprintf(stderr, "lockstep-sim: %s: %s\n", command[0], strsignal(WTERMSIG(status)));
+    say(concat(command[0], ": ", strsignal(WTERMSIG(status))));
     return 128 + WTERMSIG(status);
 }
 
@@ -189,7 +193,7 @@ int main(int /*argc*/, char** argv) {
         command = take_options(argv + 1);
         return command != nullptr ? simulate(command) : 0;
     } catch (const std::exception& error) {
-        std::fprintf(stderr, "lockstep-sim: %s\n%s", error.what(), command == nullptr ? "Try --help.\n" : "");
+        say(lockstep::concat(error.what(), command == nullptr ? "\nTry --help." : ""));
         return command == nullptr ? bad_usage : cannot_start;
     }
 }

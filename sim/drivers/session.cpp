@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <string>
 
+#include "backend/printable.hpp"
+
 namespace lockstep::sim::drivers {
 
 void tell(News news, std::string_view text) {
@@ -24,7 +26,7 @@ void tell(News news, std::string_view text) {
         } while (written < 0 && errno == EINTR);
         close(pipe);
     }
-    if (written < 0 && !text.empty()) std::fprintf(stderr, "lockstep-sim: %s\n", message.c_str() + 1);
+    if (written < 0 && !text.empty()) std::fprintf(stderr, "lockstep-sim: %s\n", printable_lines(text).c_str());
 }
 
 }  // namespace lockstep::sim::drivers

@@ -42,6 +42,13 @@ TEST_CASE_FIXTURE(Sandbox, "the program's streams, arguments and status pass thr
         CHECK_MESSAGE(run("lockstep-sim " + words).exit_code == 2, words);
 }
 
+TEST_CASE_FIXTURE(Sandbox, "--help explains each option, and messages hold no control code") {
+    for (const std::string option : {"--mesa", "--instruction-limit N", "-h, --help", "--version"})
+        CHECK_MESSAGE(run("lockstep-sim --help | grep -Ee '^  " + option + "  +[A-Z]'").exit_code == 0, option);
+    for (const std::string word : {"-\033", "no\033"})
+        CHECK(run("lockstep-sim " + word).err.find("\\x1b") != std::string::npos);
+}
+
 TEST_CASE_FIXTURE(Sandbox, "the simulated card is the only device, and says that it is simulated") {
     std::vector<std::string> ids;
     for (auto& device : run("lockstep-sim lockstep devices --json").json()) {

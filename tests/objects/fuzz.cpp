@@ -78,6 +78,7 @@ TEST_CASE("counts, nesting and sharing cannot make reading costly") {
     CHECK(msgpack("\xdb\xff\xff\xff\xff") == "invalid: its metadata is not valid MessagePack");
     CHECK(msgpack(times(100'000, "\x91")) == "invalid: its metadata is nested too deeply");
     CHECK(yaml(times(100'000, "[")) == "invalid: its metadata is nested too deeply");
+    CHECK(Metadata::from_yaml(R"(name: "a\e\x9b")").string("name") == R"(a\x1b\u009b)");
     CHECK(yaml("a: &a [1, 1]\nb: [*a, *a]") == "invalid: its metadata has a YAML alias");
 
     CHECK(error_of([] { read_images("k", ".version 8.0 .target sm_" + times(1000, "9")); }) ==

@@ -108,5 +108,5 @@ TEST_CASE("a runtime's own device number leads to that device, on a machine with
     }
     CHECK(
         failure_of(ErrorKind::invalid, [] { return hip::number_of({amd, 2}); }).starts_with("HIP has no AMD device 2"));
-    CHECK(Handle("hip:2").device().name == "sm_89 ?[2J");
+    CHECK(Handle("hip:2").device().name == "sm_89 \\x1b[2J");
 }

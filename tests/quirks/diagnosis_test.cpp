@@ -124,7 +124,7 @@ TEST_CASE_FIXTURE(Machine, "the command names each broken driver beside one that
     add_file("vendors/stale.icd", "lib\033[2Jstale.so\n");
     const doctest::String usual = listing("");
     CHECK(usual == Contains("ocl:0 "));
-    CHECK(usual == Contains("stale.icd does not load: lib?[2Jstale.so"));
+    CHECK(usual == Contains("stale.icd does not load: lib\\x1b[2Jstale.so"));
     CHECK_FALSE(usual == Contains("pocl.icd"));
     CHECK(listing(concat("POCL_CACHE_DIR=", root / "vendors/pocl.icd/below")) == Contains("Set POCL_CACHE_DIR"));
 }

@@ -1,5 +1,5 @@
 lockstep_add_test(readers
-    SOURCES formats_test.cpp npy_test.cpp untidy_input_test.cpp
+    SOURCES formats_test.cpp gemm_formats_test.cpp npy_test.cpp untidy_input_test.cpp
     LIBRARIES lockstep_random_problems lockstep_tools lockstep
     LABELS host)
 

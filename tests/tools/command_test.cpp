@@ -3,6 +3,8 @@
 
 #include <set>
 
+#include "readers/request.hpp"
+#include "readers/settings.hpp"
 #include "readers/text.hpp"
 #include "sandbox.hpp"
 #include "tools/npy.hpp"
@@ -257,10 +259,70 @@ TEST_CASE("the log replays, with a line for each call") {
     CHECK(replayed(small_conv + " -F 2 -i 2") - replayed(small_conv + " -F 1") == 1);
 }
 
-TEST_CASE("kernels are dumped") {
-    CHECK(Sandbox()
-              .run("LOCKSTEP_DUMP_DIR=dump " + small_gemm + " --solver plain.gemm && grep -rq plain_gemm dump")
+TEST_CASE("kernels are dumped, and over no file") {
+    const Sandbox sandbox;
+    const std::string dump = "LOCKSTEP_DUMP_DIR=dump " + small_gemm + " --solver plain.gemm >/dev/null";
+    CHECK(sandbox.run(dump + " && grep -rq plain_gemm dump").exit_code == 0);
+    const std::string names = sandbox.run("ls dump").out;
+    CHECK(sandbox.run(dump + " && ls dump").out == names);
+    sandbox.write("notes", "mine");
+    CHECK(sandbox.run("for f in dump/*; do ln -sf ../notes $f; done && " + dump + " && grep -rq plain_gemm dump")
               .exit_code == 0);
+    CHECK(sandbox.read("notes") == "mine");
+}
+
+TEST_CASE("no export replaces the store under another name") {
+    const Output output = Sandbox().run("export LOCKSTEP_CACHE_DIR=cache; " + small_gemm +
+                                        " --solver plain.gemm; mv cache/store.sqlite kept && ln -s ../kept "
+                                        "cache/store.sqlite && lockstep cache export kept");
+    CHECK((output.exit_code == 2 && has(output.err, "a store's own file")));
+}
+
+TEST_CASE("--help explains every flag that a command takes") {
+    const Sandbox sandbox;
+    std::map<std::string, std::set<std::string>> explained;
+    const std::string commands = sandbox.run("lockstep --help | awk '/^  / { printf \"%s \", $1 }'").out;
+    for (const std::string_view command : readers::split(readers::trimmed(commands), ' ')) {
+        const std::string help = sandbox.run(fmt::format("lockstep {} --help", command)).out;
+        for (std::string_view line : readers::split(help, '\n')) {
+            if (!line.starts_with("  -")) continue;
+            INFO(command, line);
+            line = readers::trimmed(line);
+            REQUIRE(has(line, "  "));  // The gap before its explanation.
+            for (const std::string_view word : readers::split(line.substr(0, line.find("  ")), ' '))
+                explained[std::string(command)].emplace(readers::trimmed(word, ","));
+        }
+    }
+    CHECK(explained.size() >= 15);
+    CHECK(explained["parity"].contains("--against"));
+    for (const auto& [command, grammar] :
+         {std::pair<std::string, readers::Grammar>{"gemm", readers::rocblas_bench_grammar()},
+          {"gemm", readers::activation_grammar},
+          {"convfp16", readers::miopen_driver_grammar()},
+          {"convfp16", readers::activation_grammar}}) {
+        for (const readers::Flag& row : grammar) {
+            for (const std::string_view flag : readers::split(row.names, ' ')) {
+                for (const std::string_view spelling : readers::split(flag, ','))
+                    CHECK_MESSAGE(explained[command].contains(std::string(spelling)), spelling);
+            }
+        }
+    }
+}
+
+TEST_CASE("control codes are shown escaped, wherever they come from") {
+    CHECK(readers::printable("a\tb\n\r\x7f\x9b \u00db\u201b") == "a\tb\n\\x0d\\x7f\\x9b \u00db\u201b");
+    const Sandbox sandbox;
+    const std::string codes = "\033\xc2\x9b";
+    sandbox.write("list" + codes, "gemm -m \xc2\x9b");
+    for (const std::string& command :
+         {"lockstep run list" + codes, "lockstep run --json list" + codes, "lockstep inspect list" + codes,
+          "lockstep " + codes, "lockstep run -" + codes, "LOCKSTEP_CACHE_DIR=" + codes + " lockstep cache list",
+          "LOCKSTEP_DISABLE=" + codes + ' ' + small_gemm + " --solver plain.gemm"}) {
+        const Output output = sandbox.run(command);
+        const std::string shown = output.out + output.err;
+        INFO(readers::printable(command));
+        CHECK((shown.find_first_of("\033\x9b") == std::string::npos && has(shown, "\\x1b\\u009b")));
+    }
 }
 
 }  // namespace

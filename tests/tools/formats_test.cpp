@@ -6,15 +6,6 @@
 namespace lockstep::test {
 namespace {
 
-template <class Kind>
-Kind only(const std::string& text, const readers::Settings& settings = {}) {
-    const readers::Workload workload = read(text, settings);
-    INFO(text, " gave ", summary(text, settings));
-    REQUIRE(workload.entries.size() == 1);
-    REQUIRE(workload.entries[0].problem.has_value());
-    return std::get<Kind>(*workload.entries[0].problem);
-}
-
 Problem random_problem(verify::Random& random) {
     const auto up_to = [&](std::int64_t most) { return random.between(0, most); };
     const auto coefficient = [&] { return up_to(1) ? double(up_to(1)) : double(up_to(2000) - 1000) / 7e3; };
@@ -83,6 +74,51 @@ TEST_CASE("MIOpenDriver's defaults and directions") {
           3);
     const auto mixed = only<Convolution>("conv -F 1 -I nhwc");
     CHECK((mixed.layout == Layout::nhwc && mixed.w_layout == Layout::nchw && mixed.y_layout == Layout::nchw));
+}
+
+TEST_CASE("MIOpen's log gives a transposed convolution's output channels for one group") {
+    const std::string line = "./bin/MIOpenDriver conv -n 1 -c 8 -H 7 -W 7 -k 4 -y 4 -x 4 -m trans -g 2 -F 1 -t 1";
+    for (const std::string tag : {"MIOpen(HIP): Command [LogCmdConvolution] ",
+                                  "MIOpen(HIP): Command [LogCmdFindConvolution] ", "miopenConvolutionForward: "}) {
+        CHECK(only<Convolution>(tag + line).out_channels == 8);
+        CHECK(only<Convolution>(tag + line + " -k 1 -g 8").out_channels == 8);
+        CHECK(only<Convolution>(tag + line + " -m conv").out_channels == 4);
+        CHECK(read(fmt::format("{0}\n{1}{0}", line, tag)).entries.size() == 2);
+    }
+    CHECK(only<Convolution>(line).out_channels == 4);
+}
+
+TEST_CASE("the flags of current releases are accepted, on the command line too") {
+    const auto accepts = [](const std::string& name, const std::vector<std::string>& words) {
+        return readers::read_command(name, words).entries.at(0).problem.has_value();
+    };
+    CHECK(
+        accepts("conv", {"-M", "1", "--math_type", "0", "-N", "1", "--init_output_nan", "0", "--tuning_policy", "3"}));
+    CHECK(accepts("gemm", {"--use_hipblaslt", "-1"}));
+    CHECK(read("MIOpenDriver conv -F 1 -t 1 -M 1").warnings.empty());
+    check_refused("conv -M 2", "invalid", "-M is '2'");
+}
+
+TEST_CASE("--batch is rocblas-bench's old name for --batch_count, and keeps the strides") {
+    const std::string flags = " -f gemm_strided_batched -m 64 -n 24 -k 32 --lda 64 --ldb 32 --ldc 64",
+                      strides = " --stride_a 0 --stride_b 6912 --stride_c 12288",
+                      key = "gemm-64x24x32-NN-f32-col-ld64x32x64-b36-s0x6912x12288";
+    CHECK(summary("rocblas-bench" + flags + strides + " --batch 36") == key);
+    CHECK(summary("rocblas-bench" + flags + " --bsa 0 --bsb 6912 --bsc 12288 --batch 36") == key);
+    CHECK(summary("rocblas-bench" + flags + " --batch 36") == summary("rocblas-bench" + flags + " --batch_count 36"));
+    CHECK(summary("lockstep gemm" + flags + strides + " --batch 36") == key);
+    CHECK(summary("lockstep gemm" + flags + strides, {.batch = 36}) == key);
+    CHECK(summary("rocblas-bench" + flags + strides + " --batch 2", {.batch = 36}) == key);
+    CHECK(
+        summary("rocblas-bench" + flags + " --stride_c 0 --batch_count 1", {.batch = 2}).ends_with("-s2048x768x1536"));
+}
+
+TEST_CASE("an old key of a volume has the padding of the depth that its sizes imply") {
+    CHECK(only<Convolution>("8-4-14-14-1x1x1-8-4-14-14-4-0x0-1x1x1-1x1x1-0-NCHW-FP32-F").padding == Dims{0, 0, 0});
+    CHECK(only<Convolution>("8-4-14-14-3x3x3-8-4-12-14-4-0x1-1x1x1-1x1x1-0-NCHW-FP32-F").padding == Dims{1, 0, 1});
+    CHECK(only<Convolution>("8-4-7-7-3x3x3-8-8-14-14-4-1x1-2x2x2-1x1x1-0-NCHW-FP32-W").padding == Dims{1, 1, 1});
+    check_refused("8-5-1-1-1x1x1-8-2-1-1-4-0x0-4x1x1-1x1x1-0-NCHW-FP32-F", "invalid", "may be 0 or 1");
+    check_refused("8-4-1-1-1x1x1-8-5-1-1-4-0x0-1x1x1-1x1x1-0-NCHW-FP32-F", "invalid", "its other fields");
 }
 
 TEST_CASE("a pad mode replaces the padding") {

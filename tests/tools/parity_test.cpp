@@ -1,6 +1,8 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "sandbox.hpp"
 
 namespace lockstep::test {
@@ -65,7 +67,7 @@ TEST_CASE("parity: comparing nothing is no pass, and a user's text stays text") 
     CHECK(sandbox.run("lockstep parity list --device ocl:0").exit_code == 2);
     sandbox.write("list", "gemm -m '<a&\"\xff'");
     CHECK(sandbox.run("lockstep" + two_devices).exit_code == 2);
-    CHECK(has(sandbox.read("report.xml"), "<error message=\"list:1: -m is '&#60;a&#38;&#34;?'"));
+    CHECK(has(sandbox.read("report.xml"), "<error message=\"list:1: -m is '&#60;a&#38;&#34;???"));
 }
 
 TEST_CASE("parity: a record stands in for a device") {
@@ -99,22 +101,55 @@ TEST_CASE("parity: a record stands in for a device") {
     check_refused(std::string(kept).replace(kept.find("\"version\":1") + 10, 1, "2"), "version '2'");
 }
 
+TEST_CASE("parity: against an unlike device's record, the two default solvers are compared") {
+    const Sandbox sandbox;
+    sandbox.write("list", "lockstep gemm -m 40 -n 40 -k 40");
+    const std::string unlike = "LOCKSTEP_DISABLE=cpu,tiled lockstep parity list --json ",
+                      here = "LOCKSTEP_DISABLE=tiled,clblast lockstep parity list --json ";
+    REQUIRE(sandbox.run(unlike + "--record unlike && " + here + "--record here").exit_code == 0);
+    auto result = sandbox.run(here + "--against unlike --junit report.xml").json().at(0);
+    CHECK((result["solver"] == "cpu.gemm" && result["other_solver"] == "plain.gemm" && result["status"] == "ok"));
+    CHECK(has(sandbox.read("report.xml"), R"(classname="cpu.gemm / plain.gemm")"));
+    result = sandbox.run(unlike + "--against here").json().at(0);
+    CHECK((result["solver"] == "plain.gemm" && result["other_solver"] == "cpu.gemm"));
+    CHECK(!has(sandbox.run(here + "--against here --exact").out, "other_solver"));
+    result = sandbox.run("FAULT=wrong_value LOCKSTEP_DISABLE=tiled,clblast faulty parity list --json --against unlike")
+                 .json()
+                 .at(0);
+    CHECK((result["solver"] == "cpu.gemm" && result["status"] == "wrong"));
+}
+
+TEST_CASE("parity: skipped lines are counted in text, JSON and JUnit") {
+    const Sandbox sandbox;
+    sandbox.write("list", gemm_line + "MIOpenDriver bnorm -n 1\nMIOpenDriver bnorm -n 2\n");
+    const Output output = sandbox.run("lockstep" + two_devices + one_solver);
+    CHECK((output.exit_code == 0 && output.json().size() == 1));
+    CHECK(has(output.out, R"("skipped":[{"operation":"MIOpenDriver bnorm","origin":"list:2","count":2}])"));
+    CHECK(has(sandbox.read("report.xml"), R"(tests="2" failures="0" errors="0" skipped="1")"));
+    CHECK(has(sandbox.read("report.xml"), R"(<skipped message="2 line(s) are skipped)"));
+    CHECK(sandbox.run("lockstep run list --dry-run").out.ends_with("1 ok, 2 skipped\n"));
+}
+
 TEST_CASE("parity: an output replaces no input and no other kind of file") {
     const Sandbox sandbox;
     sandbox.write("list", gemm_line);
-    sandbox.write("notes", "mine");
-    REQUIRE(sandbox.run("lockstep parity list --record record && ln record hard && ln -s record soft").exit_code == 0);
+    const std::string notes = "How to make a lockstep parity record";
+    sandbox.write("notes", notes);
+    REQUIRE(
+        sandbox.run("lockstep parity list --record record && ln record hard && ln -s record soft && ln -s new early")
+            .exit_code == 0);
     const std::string record = sandbox.read("record");
     for (const std::string options :
          {"--record list", "--record notes", "--against record --junit record", "--against record --junit notes",
-          "--against record --record hard", "--against record --record soft", "--record new --junit ./new"}) {
+          "--against record --record hard", "--against record --record soft", "--record new --junit ./new",
+          "--record new --junit early", "- --record record <record"}) {
         CAPTURE(options);
         const Output output = sandbox.run("lockstep parity list " + options);
         CHECK(output.exit_code == 2);
         CHECK((has(output.err, "it is not written") || has(output.err, "it is not replaced")));
     }
     CHECK(sandbox.read("list") == gemm_line);
-    CHECK(sandbox.read("notes") == "mine");
+    CHECK(sandbox.read("notes") == notes);
     CHECK(sandbox.read("record") == record);
 }
 
@@ -122,13 +157,22 @@ TEST_CASE("parity: a run that fails to start leaves no earlier pass in its repor
     const Sandbox sandbox;
     sandbox.write("list", gemm_line);
     const std::string passing = "lockstep" + two_devices + one_solver;
-    for (const std::string options : {"--against missing", "--device ocl:0 --device ocl:99", "--device ocl:0"}) {
+    for (const std::string options :
+         {"--against missing", "--device ocl:0 --device ocl:99", "--device ocl:0", "--new", "--against"}) {
         CAPTURE(options);
         REQUIRE(sandbox.run(passing).exit_code == 0);
         REQUIRE(has(sandbox.read("report.xml"), R"(errors="0")"));
         CHECK(sandbox.run("lockstep parity list --junit report.xml " + options).exit_code != 0);
         CHECK(has(sandbox.read("report.xml"), R"(tests="1" failures="0" errors="1")"));
     }
+}
+
+TEST_CASE("parity: a dry run leaves no earlier pass in its report") {
+    const Sandbox sandbox;
+    sandbox.write("list", gemm_line);
+    const std::string passing = "lockstep" + two_devices + one_solver;
+    REQUIRE(sandbox.run(passing + " && " + passing + " --dry-run").exit_code == 0);
+    CHECK(has(sandbox.read("report.xml"), R"(tests="1" failures="0" errors="0" skipped="1")"));
 }
 
 TEST_CASE("a file's name sends no control code to a terminal") {
@@ -138,7 +182,7 @@ TEST_CASE("a file's name sends no control code to a terminal") {
         "b";
     sandbox.write(name, "gemm -m x");
     const std::string sent = sandbox.run_on_terminal("lockstep run a*b");
-    CHECK(has(sent, "a?[2J?b:1:"));
+    CHECK(has(sent, R"(a\x1b[2J\u009bb:1:)"));
     CHECK_FALSE(has(sent, "[2J\xc2"));
 }
 
@@ -148,7 +192,9 @@ TEST_CASE("parity: a record of the first version opens, and its inputs are made 
         "cp \"$SOURCE/tests/tools/record_v1.jsonl\" record && lockstep parity record --against record --json");
     INFO(output.err);
     CHECK(output.exit_code == 0);
-    CHECK(output.json().size() == 4);
+    CHECK(std::ranges::count_if(output.json(), [](const auto& result) { return !result.contains("other_solver"); }) ==
+          4);
+    CHECK(output.json().at(0)["other_solver"] == "plain.conv");
 }
 
 }  // namespace

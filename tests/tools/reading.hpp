@@ -27,6 +27,15 @@ inline std::string summary(const std::string& text, const readers::Settings& set
     return all;
 }
 
+template <class Kind>
+Kind only(const std::string& text, const readers::Settings& settings = {}) {
+    const readers::Workload workload = read(text, settings);
+    INFO(text, " gave ", summary(text, settings));
+    REQUIRE(workload.entries.size() == 1);
+    REQUIRE(workload.entries[0].problem.has_value());
+    return std::get<Kind>(*workload.entries[0].problem);
+}
+
 /// Checks that the text gives one refusal, which starts and goes on as given.
 inline void check_refused(const std::string& text, const std::string& start, const std::string& cause) {
     const std::string found = summary(text);

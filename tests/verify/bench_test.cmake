@@ -15,6 +15,12 @@ expect(0 "data +1 .*forward +1 .*weights +1 " bench_layer.txt ${quick})
 expect(3 "does not apply" bench_layer.txt --solver plain.gemm ${quick})
 expect(2 "--rounds: expected a positive number" bench_layer.txt --rounds 0)
 expect(2 "no problem" bench_layer.txt --direction gemm)
+expect(2 "--rounds needs a value" bench_layer.txt --rounds)
+# Each line of the help is a flag and what it does. It comes from the table that parsing goes by.
+expect(0 "\n\n(  --[a-z-]+ [A-Z]* +[a-z][^\n]+\n)+$" --help)
+string(ASCII 27 escape)
+expect(2 [['--a\\x1b' is not known]] --a${escape})
+expect(2 [[a\\x1b: it cannot be opened]] a${escape})
 
 # A peer is measured with the CPU's whole vector width, or not at all. The benchmark unsets OPENBLAS_CORETYPE, so a copy
 # of it is given peers that set it again.

@@ -77,7 +77,8 @@ Status inspect_file(const Arguments& arguments) {
     }
     if (!json && faults.empty()) fmt::print("The metadata is consistent.\n");
     std::fflush(stdout);
-    for (const std::string& fault : faults) fmt::print(stderr, "lockstep: error: {}: {}\n", path, fault);
+    for (const std::string& fault : faults)
+        fmt::print(stderr, "lockstep: error: {}: {}\n", readers::printable(path), fault);
     return faults.empty() ? Status::ok : Status::abi_mismatch;
 }
 

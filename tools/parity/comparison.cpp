@@ -24,6 +24,7 @@ Comparison::Comparison(Parties& parties, const readers::Entry& entry)
         earlier_ = &found->second;
     }
     find_solvers();
+    pair_defaults();
     for (Handle& handle : parties.handles) check_fits(handle, *entry.problem);
     inputs_ = inputs_of(entry);
     if (parties.against || parties.recorded) inputs_digest_ = digest_of(*inputs_);
@@ -37,9 +38,9 @@ void Comparison::find_solvers() {
     const bool all = forced.empty() || forced == "all";
     const auto object = [&](const std::string& id, const std::string& objection) {
         if (!all && id != forced) return;
-        auto solver = std::ranges::find(solvers_, id, &Solver::id);
-        if (solver == solvers_.end()) solver = solvers_.insert(solver, {id, {}});
-        if (solver->objection.empty()) solver->objection = objection;
+        auto pair = std::ranges::find(pairs_, id, &Pair::solver);
+        if (pair == pairs_.end()) pair = pairs_.insert(pair, {id, id});
+        if (pair->objection.empty()) pair->objection = objection;
     };
     for (const Handle& handle : parties_.handles) {
         const auto candidates =
@@ -51,12 +52,31 @@ void Comparison::find_solvers() {
     }
     if (!earlier_) return;
     for (const auto& [id, print] : *earlier_) {
-        if (std::ranges::find(solvers_, id, &Solver::id) == solvers_.end()) object(id, "only the record has it");
+        if (std::ranges::find(pairs_, id, &Pair::solver) == pairs_.end()) object(id, "only the record has it");
     }
-    for (Solver& solver : solvers_) {
-        if (solver.objection.empty() && !earlier_->contains(solver.id))
-            solver.objection = "the record does not have it";
+    for (Pair& pair : pairs_) {
+        if (pair.objection.empty() && !earlier_->contains(pair.solver)) pair.objection = "the record does not have it";
     }
+}
+
+/// A record that marks none gets the solver that comes first in the order of preference.
+std::string Comparison::recorded_default() const {
+    const auto marked = std::ranges::find_if(*earlier_, [](const auto& output) { return output.second.is_default; });
+    if (marked != earlier_->end()) return marked->first;
+    if (earlier_->contains(default_)) return default_;
+    return std::ranges::find_if(pairs_, [&](const Pair& pair) { return earlier_->contains(pair.solver); })->solver;
+}
+
+// What users get on unlike devices comes from different solvers, so like with like would leave it out.
+void Comparison::pair_defaults() {
+    if (!entry_.settings.solver.empty() && entry_.settings.solver != "all") return;
+    const auto default_on = [&](const Handle& handle) { return Trial(handle, entry_, {}).explanation.solver; };
+    default_ = default_on(parties_.handles[0]);
+    const std::string other = earlier_ ? recorded_default() : default_on(parties_.handles.back());
+    const auto is_left_out = [&](const Pair& pair) {
+        return !pair.objection.empty() && (pair.solver == default_ || pair.solver == other);
+    };
+    if (other != default_ && std::erase_if(pairs_, is_left_out) > 0) pairs_.insert(pairs_.begin(), {default_, other});
 }
 
 std::optional<Comparison::Run> Comparison::run(std::size_t side, const std::string& solver, Result& result) {
@@ -78,7 +98,8 @@ std::optional<Comparison::Run> Comparison::run(std::size_t side, const std::stri
     return std::nullopt;
 }
 
-Comparison::Likeness Comparison::likeness(std::span<const Run> runs, const std::optional<Fingerprint>& print) const {
+Comparison::Likeness Comparison::likeness(std::span<const Run> runs, const std::string& other,
+                                          const std::optional<Fingerprint>& print) const {
     const verify::Array& output = runs[0].outcome.output;
     const std::string here = "on " + parties_.handles[0].device().id;
     Likeness found;
@@ -89,14 +110,15 @@ Comparison::Likeness Comparison::likeness(std::span<const Run> runs, const std::
         found = {false, "first difference at " + text_of(*difference, here, "on " + parties_.handles[1].device().id)};
         other_config = runs[1].trial.explanation.config;
     } else if (earlier_) {
-        const Fingerprint& earlier = earlier_->at(runs[0].trial.explanation.solver);
+        const Fingerprint& earlier = earlier_->at(other);
         if (earlier.output == print->output) return {};
         const auto difference = earlier.first_difference(output);
         found = {false, difference ? "first sampled difference at " + text_of(*difference, here, "in the record")
                                    : "the difference is in elements that the record does not sample"};
         other_config = earlier.config;
     }
-    if (!found.same_bits && other_config != runs[0].trial.explanation.config) {
+    if (!found.same_bits && other == runs[0].trial.explanation.solver &&
+        other_config != runs[0].trial.explanation.config) {
         found.difference +=
             fmt::format("; the configs differ ({} and {})", runs[0].trial.explanation.config, other_config);
     }
@@ -116,33 +138,37 @@ void Comparison::judge(std::span<const Run> runs, bool same_bits, Result& result
         if (verdict.ok()) continue;
         const Handle& handle = parties_.handles[side];
         result.status = Status::wrong;
-        result.message = fmt::format("solver {} is wrong on {}: {}", result.solver, handle.device().id, verdict.fault);
+        result.message = fmt::format("solver {} is wrong on {}: {}", runs[side].trial.explanation.solver,
+                                     handle.device().id, verdict.fault);
         return runs[side].trial.blame(handle, entry_, result);
     }
 }
 
-Result Comparison::compare(const std::string& solver) {
+Result Comparison::compare(const std::string& solver, const std::string& other) {
     Result result;
     std::vector<Run> runs;
     for (std::size_t side = 0; side < parties_.handles.size(); ++side) {
-        std::optional<Run> done = run(side, solver, result);
+        std::optional<Run> done = run(side, side == 0 ? solver : other, result);
+        if (other != solver) result.other_solver = other;
         if (!done) return result;
         runs.push_back(std::move(*done));
     }
     std::optional<Fingerprint> print;
     if (!inputs_digest_.empty()) print = Fingerprint::of(runs[0].outcome.output, inputs_digest_, result.config);
 
-    const auto [same_bits, difference] = likeness(runs, print);
+    const auto [same_bits, difference] = likeness(runs, other, print);
     judge(runs, same_bits, result);
     const bool is_right = result.status == Status::ok, is_alone = runs.size() == 1 && !earlier_;
+    if (print) print->is_default = solver == default_;
     if (is_right && parties_.recorded) parties_.recorded->outputs[command_][solver] = *print;
     if (is_right) result.message = is_alone ? "recorded" : same_bits ? "same bits" : "within bound";
     if (is_right && !same_bits && parties_.exact) {
         result.status = Status::wrong;
-        result.message = fmt::format("solver {} is within bound, and --exact asks for the same bits", solver);
+        result.message =
+            fmt::format("solver {} is within bound, and --exact asks for the same bits", solvers_of(result));
         runs[0].trial.blame(parties_.handles[0], entry_, result);
         readers::Settings settings = entry_.settings;
-        settings.solver = solver;
+        if (other == solver) settings.solver = solver;
         result.command = fmt::format("echo {} | lockstep parity -{}{}", readers::shell_word(command_),
                                      parties_.options_text, readers::options_text(settings));
     }

@@ -27,14 +27,15 @@ public:
     /// Throws if the problem cannot be compared at all.
     Comparison(Parties& parties, const readers::Entry& entry);
 
-    struct Solver {
-        std::string id;
-        std::string objection;  ///< Why a party has no output of it. Empty if all do.
+    /// A solver of each party. They are the same one, except where the parties' defaults would go uncompared.
+    struct Pair {
+        std::string solver, other;
+        std::string objection{};  ///< Why a party has no output of it. Empty if all do.
     };
-    [[nodiscard]] const std::vector<Solver>& solvers() const { return solvers_; }
+    [[nodiscard]] const std::vector<Pair>& pairs() const { return pairs_; }
 
     /// The message of a result that is ok says how close the outputs are.
-    Result compare(const std::string& solver);
+    Result compare(const std::string& solver, const std::string& other);
 
 private:
     struct Run {
@@ -47,15 +48,19 @@ private:
     };
 
     void find_solvers();
+    void pair_defaults();
+    [[nodiscard]] std::string recorded_default() const;
     std::optional<Run> run(std::size_t side, const std::string& solver, Result& result);
-    [[nodiscard]] Likeness likeness(std::span<const Run> runs, const std::optional<Fingerprint>& print) const;
+    [[nodiscard]] Likeness likeness(std::span<const Run> runs, const std::string& other,
+                                    const std::optional<Fingerprint>& print) const;
     void judge(std::span<const Run> runs, bool same_bits, Result& result);
 
     Parties& parties_;
     const readers::Entry& entry_;
     std::string command_;
     const std::map<std::string, Fingerprint>* earlier_ = nullptr;
-    std::vector<Solver> solvers_;
+    std::vector<Pair> pairs_;
+    std::string default_;  // The first party's, unless a solver is forced.
     std::optional<verify::Inputs> inputs_;
     std::string inputs_digest_;
     std::optional<verify::Reference> reference_;

@@ -22,7 +22,7 @@ void JUnit::add(const Result& result) {
     ++tests_;
     const std::string name = result.problem.empty() ? result.command : result.problem;
     cases_ += fmt::format(R"(    <testcase classname="{}" name="{}">)",
-                          escaped(result.solver.empty() ? "input" : result.solver),
+                          escaped(result.solver.empty() ? "input" : solvers_of(result)),
                           escaped(name.empty() ? result.message : name));
     const auto add_element = [&](std::string_view tag, std::int64_t& count) {
         ++count;
@@ -35,6 +35,12 @@ void JUnit::add(const Result& result) {
         default: add_element("error", errors_);
     }
     cases_ += "</testcase>\n";
+}
+
+void JUnit::add(const readers::Skip& skip) {
+    add(Result{.command = fmt::format("{}: {}", skip.origin, skip.operation),
+               .status = Status::unsupported,
+               .message = fmt::format("{} line(s) are skipped: Lockstep does not run {}", skip.count, skip.operation)});
 }
 
 std::string JUnit::xml(std::string_view suite) const {

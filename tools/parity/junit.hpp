@@ -16,6 +16,7 @@ class JUnit {
 public:
     /// A wrong result is a failure, an unsupported one a skip, and any other that is not ok an error.
     void add(const Result& result);
+    void add(const readers::Skip& skip);
     [[nodiscard]] std::string xml(std::string_view suite) const;
 
 private:

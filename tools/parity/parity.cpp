@@ -50,7 +50,7 @@ void compare_all(Parties& parties, Report& report, JUnit& junit) {
         report.print(fmt::format("record {}  ({})\n", parties.against->device, parties.against->driver));
     const std::size_t width = report.key_width();
     const auto row = [&](std::string_view problem, std::string_view solver, std::string_view verdict) {
-        return fmt::format("{:<{}}  {:<22}  {}\n", problem, width, solver, verdict);
+        return fmt::format("{:<{}}  {:<26}  {}\n", problem, width, solver, verdict);
     };
     report.print('\n' + row("problem", "solver", "parity"));
 
@@ -59,14 +59,14 @@ void compare_all(Parties& parties, Report& report, JUnit& junit) {
         Comparison comparison(parties, entry);
         std::string objections;
         bool compared = false;
-        for (const auto& [solver, objection] : comparison.solvers()) {
+        for (const auto& [solver, other, objection] : comparison.pairs()) {
             if (objection.empty()) {
-                const Result result = comparison.compare(solver);
+                const Result result = comparison.compare(solver, other);
                 const std::string_view verdict = result.status == Status::ok ? result.message : name_of(result.status);
                 same += verdict == "same bits";
                 close += verdict.starts_with("within bound");
                 compared = true;
-                report.add(result, row(result.problem, solver, verdict));
+                report.add(result, row(result.problem, solvers_of(result), verdict));
             } else {
                 Result skip = result_for(entry);
                 skip.solver = solver;
@@ -90,9 +90,14 @@ Status compare(const Arguments& arguments, Parties& parties, JUnit& junit) {
     if (options.has("against")) parties.against = Record::read(options.text("against"));
     const readers::Workload workload = workload_in_files(arguments);
     Report report(arguments, workload);
-    if (options.has("dry-run")) return report.list_problems();
+    for (const readers::Skip& skip : workload.skips) junit.add(skip);
+    const bool is_dry = options.has("dry-run");
+    report.listener = [&](Result result) {
+        if (is_dry && result.status == Status::ok) result.fail({ErrorKind::unsupported, "--dry-run compares nothing"});
+        junit.add(result);
+    };
+    if (is_dry) return report.list_problems();
 
-    report.listener = [&](const Result& result) { junit.add(result); };
     open_parties(options, parties);
     compare_all(parties, report, junit);
     // A run with nothing to record must not wipe out an earlier record.
@@ -102,22 +107,29 @@ Status compare(const Arguments& arguments, Parties& parties, JUnit& junit) {
 }
 
 JUnit with_error(JUnit junit, const Error& error) {
-    junit.add({.command = "lockstep parity", .status = Status::invalid, .message = error.what()});
+    junit.add(Result{.command = "lockstep parity", .status = Status::invalid, .message = error.what()});
     return junit;
+}
+
+void replace_earlier_report(const Arguments& arguments, const Error& error) {
+    const std::string path = arguments.options.text("junit");
+    if (!std::filesystem::is_regular_file(path)) return;
+    check_output(arguments, "junit", junit_file);
+    write_file(path, with_error({}, error).xml("lockstep parity"));
 }
 
 Status parity(const Arguments& arguments) {
     check_output(arguments, "junit", junit_file);
     Parties parties;
     JUnit junit;
-    if (!arguments.options.has("junit") || arguments.options.has("dry-run")) return compare(arguments, parties, junit);
+    if (!arguments.options.has("junit")) return compare(arguments, parties, junit);
 
     const std::string path = arguments.options.text("junit");
     const auto write = [&](const JUnit& report) {
         write_file(path, report.xml("lockstep parity" + parties.options_text));
     };
     // Not even a crash may leave an earlier pass in place.
-    if (std::filesystem::is_regular_file(path)) write(with_error({}, invalid("the run did not finish")));
+    replace_earlier_report(arguments, invalid("the run did not finish"));
     try {
         const Status status = compare(arguments, parties, junit);
         write(junit);
@@ -140,7 +152,9 @@ Command parity_command() {
                            {"--junit", "FILE", "Write a JUnit XML report"},
                            {"--record", "FILE", "With one device: keep its outputs for --against"},
                            {"--against", "FILE", "With one device: compare with a record"}}),
-            parity};
+            parity,
+            {},
+            replace_earlier_report};
 }
 
 }  // namespace lockstep::tools

@@ -13,7 +13,7 @@ namespace {
 
 using readers::invalid;
 
-constexpr std::string_view format_name = record_file.signature;
+constexpr std::string_view format_name = "lockstep parity record";
 constexpr std::int64_t format_version = 1;
 constexpr std::size_t most_samples = 16;
 
@@ -93,7 +93,7 @@ Record record_in(std::istream& stream) {
         digest.add(line.text);
         auto& field = *fields;
         record.outputs[field["command"]][field["solver"]] = {field["config"], field["inputs"], field["output"],
-                                                             samples_in(field["samples"])};
+                                                             samples_in(field["samples"]), field["default"] == "1"};
     }
     throw invalid("it is cut short");
 }
@@ -156,7 +156,8 @@ std::string Record::text() const {
                                                 {"config", print.config},
                                                 {"inputs", print.inputs},
                                                 {"output", print.output},
-                                                {"samples", samples_text(print.samples)}});
+                                                {"samples", samples_text(print.samples)},
+                                                {"default", std::int64_t{print.is_default ? 1 : 0}}});
             digest.add(line);
             text += line + '\n';
         }

@@ -12,7 +12,7 @@
 // What `parity --record` keeps of a device's outputs. docs/parity.md defines the format, which is released for good.
 namespace lockstep::tools {
 
-inline constexpr FileKind record_file{"a parity record", "lockstep parity record"};
+inline constexpr FileKind record_file{"a parity record", R"("format":"lockstep parity record")"};
 
 std::string digest_of(const verify::Inputs& inputs);
 
@@ -21,6 +21,7 @@ struct Fingerprint {
     std::string config{};
     std::string inputs{}, output{};  ///< Digests.
     std::vector<double> samples{};
+    bool is_default = false;  ///< Whether its solver is the one that a call gets.
 
     static Fingerprint of(const verify::Array& output, std::string inputs, std::string config);
 

@@ -155,7 +155,10 @@ void Table::read_row(std::string_view row, Request& request) const {
     cells.resize(columns_.size());
     if (const std::string& wanted = request.settings.set; !wanted.empty()) {
         const auto set = std::ranges::find(titles_, "set", squeezed);
-        if (set == titles_.end() || cells[set - titles_.begin()] != wanted) return;
+        if (set == titles_.end() || cells[set - titles_.begin()] != wanted) {
+            request.skipped = "rows of other sets";
+            return;
+        }
     }
     Flags flags;
     for (std::size_t i = 0; i < cells.size(); ++i) {

@@ -3,35 +3,34 @@
 #include <algorithm>
 
 namespace lockstep::readers {
-namespace {
 
-/// The long name of the flag, if the list has it.
-std::optional<std::string_view> name_in(std::string_view list, std::string_view flag) {
-    const bool is_long = flag.starts_with("--");
-    flag.remove_prefix(is_long ? 2 : 1);
-    while (!list.empty()) {
-        const std::string_view item = list.substr(0, list.find(' '));
-        list.remove_prefix(std::min(item.size() + 1, list.size()));
-        const std::size_t slash = item.find('/');
-        const std::string_view name = item.substr(0, slash);
-        if (is_long ? name == flag : slash != npos && item.substr(slash + 1) == flag) return name;
+std::optional<KnownFlag> look_up(std::span<const Grammar> grammars, std::string_view spelling) {
+    for (const Grammar grammar : grammars) {
+        for (const Flag& row : grammar) {
+            if (row.names.find(spelling) == npos) continue;
+            for (const std::string_view flag : split(row.names, ' ')) {
+                if (std::ranges::count(split(flag, ','), spelling) == 0) continue;
+                const std::string_view from_name = flag.substr(flag.find("--") + 2);
+                return KnownFlag{from_name.substr(0, from_name.find(',')), row.value};
+            }
+        }
     }
     return std::nullopt;
 }
-
-std::optional<std::string_view> name_in(std::initializer_list<Grammar> grammars, std::string_view Grammar::* kind,
-                                        std::string_view flag) {
-    for (const Grammar& grammar : grammars) {
-        if (const auto name = name_in(grammar.*kind, flag)) return name;
-    }
-    return std::nullopt;
-}
-
-}  // namespace
 
 void Flags::add(std::string_view name, std::string_view spelling, std::string_view value) {
     items_.push_back({std::string(name), std::string(spelling), std::string(value)});
 }
+
+void Flags::derive(std::string_view name, std::string_view source, std::string_view value) {
+    if (const Item* item = find(source)) add(name, item->spelling, value);
+}
+
+void Flags::remove(std::string_view name) {
+    std::erase_if(items_, [&](const Item& item) { return item.name == name; });
+}
+
+bool Flags::is_on(std::string_view name) const { return has(name) && !is_one_of(lower_case(text(name)), "0 false"); }
 
 const Flags::Item* Flags::find(std::string_view name) const {
     const auto found =
@@ -111,7 +110,7 @@ bool is_flag(std::string_view word) {
     return word.size() > 1 && word[0] == '-' && !is_digit(word[1]) && word[1] != '.' && !is_blank(word[1]);
 }
 
-Flags flags_in(std::span<const std::string> words, std::initializer_list<Grammar> grammars,
+Flags flags_in(std::span<const std::string> words, std::span<const Grammar> grammars,
                std::vector<std::string>& unknown) {
     Flags flags;
     for (std::size_t next = 0; next < words.size();) {
@@ -121,29 +120,19 @@ Flags flags_in(std::span<const std::string> words, std::initializer_list<Grammar
         const std::string_view flag = word.substr(0, equals);
         std::optional<std::string> value;
         if (equals != npos) value = word.substr(equals + 1);
-        const auto take_values = [&](std::size_t most) {
-            for (; most > 0 && next < words.size() && !is_flag(words[next]); --most) {
-                if (value)
-                    *value += ' ' + words[next++];
-                else
-                    value = words[next++];
-            }
-        };
-
-        auto name = name_in(grammars, &Grammar::one_value, flag);
-        if (name) {
-            take_values(value ? 0 : 1);
-        } else if (name = name_in(grammars, &Grammar::no_value, flag); name) {
-            if (value) throw invalid("{} takes no value", flag);
-            value.emplace();
-        } else {
-            name = name_in(grammars, &Grammar::many_values, flag);
-            take_values(words.size());
+        const std::optional<KnownFlag> known = look_up(grammars, flag);
+        const bool is_switch = known && known->value.empty();
+        if (is_switch && value) throw invalid("{} takes no value", flag);
+        std::size_t most = !known || known->value.ends_with("...") ? words.size() : is_switch || value ? 0 : 1;
+        for (; most > 0 && next < words.size() && !is_flag(words[next]); --most) {
+            value = value ? *value + ' ' + words[next] : words[next];
+            ++next;
         }
-        if (name && !value) throw invalid("{} needs a value", flag);
-        if (name) {
-            flags.add(*name, flag, *value);
-        } else if (flag.size() > 2 && is_digit(flag[2]) && name_in(grammars, &Grammar::one_value, flag.substr(0, 2))) {
+
+        if (known) {
+            if (!value && !is_switch && !known->value.starts_with('[')) throw invalid("{} needs a value", flag);
+            flags.add(known->name, flag, value.value_or(""));
+        } else if (flag.size() > 2 && is_digit(flag[2]) && look_up(grammars, flag.substr(0, 2))) {
             throw invalid("{} needs a space between the flag and its value", excerpt(flag));
         } else {
             unknown.emplace_back(flag);

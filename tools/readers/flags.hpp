@@ -22,7 +22,13 @@ public:
 
     void add(std::string_view name, std::string_view spelling, std::string_view value);
 
+    /// Gives `name` a value that follows from that of `source`, if there is one, whose spelling messages then use.
+    void derive(std::string_view name, std::string_view source, std::string_view value);
+    void remove(std::string_view name);
+
     [[nodiscard]] bool has(std::string_view name) const { return find(name) != nullptr; }
+    /// Whether it is given, and not as 0 or false.
+    [[nodiscard]] bool is_on(std::string_view name) const;
     [[nodiscard]] std::string text(std::string_view name, std::string_view otherwise = {}) const;
     [[nodiscard]] std::vector<std::string> all(std::string_view name) const;
     [[nodiscard]] std::optional<double> real(std::string_view name) const;
@@ -48,19 +54,30 @@ private:
     std::vector<Item> items_;
 };
 
-/// The flags of a tool. Each field is a space-separated list of long names; "batchsize/n" has the short form -n too.
-struct Grammar {
-    std::string_view one_value{};
-    std::string_view no_value{};
-    std::string_view many_values{};
+/// A row of a table that both parsing and --help go by.
+struct Flag {
+    /// As in "-m,--sizem". Commas join the spellings of one flag, whose values go by the first long one, less its
+    /// dashes. Spaces part flags that share the row.
+    std::string_view names;
+    /// What the help calls its value: empty for a switch, "[N]" if it may be left out, and "N..." for several.
+    std::string_view value{};
+    std::string_view help{};  ///< Flags that occur only in files need none.
 };
+using Grammar = std::span<const Flag>;
+
+struct KnownFlag {
+    std::string_view name;  ///< That of its values.
+    std::string_view value;
+};
+/// In the first grammar that has a flag spelt so, as in "-m".
+std::optional<KnownFlag> look_up(std::span<const Grammar> grammars, std::string_view spelling);
 
 /// Whether the word starts a flag, and is not a negative number or a dash.
 bool is_flag(std::string_view word);
 
 /// Sorts a command's words by the first grammar that has each flag. The rest are listed in `unknown`, less their
 /// values. Throws on a missing value and on a word that belongs to no flag.
-Flags flags_in(std::span<const std::string> words, std::initializer_list<Grammar> grammars,
+Flags flags_in(std::span<const std::string> words, std::span<const Grammar> grammars,
                std::vector<std::string>& unknown);
 
 }  // namespace lockstep::readers

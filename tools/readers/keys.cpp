@@ -172,6 +172,17 @@ void transpose(ConvRequest& asked, const Dims& x, const Dims& y) {
     }
 }
 
+/// Old keys of volumes leave out the padding of the depth, which the sizes then have to settle.
+std::int64_t padding_of_depth(const Convolution& conv, std::int64_t in, std::int64_t out) {
+    const std::int64_t stride = std::max<std::int64_t>(conv.stride[0], 1);
+    const std::int64_t least = (out - 1) * stride + (conv.filter[0] - 1) * conv.dilation[0] + 1 - in;
+    const std::int64_t padding = std::max<std::int64_t>((least + 1) / 2, 0);
+    if (2 * (padding + 1) < least + stride) {
+        throw invalid("the key leaves out the padding of the depth, which may be {} or {}", padding, padding + 1);
+    }
+    return padding;
+}
+
 void read_conv_key(Fields fields, Request& request) {
     const std::size_t axes = fields.at(3).find('x') == std::string_view::npos ? 3 : 2;
     ConvRequest asked;
@@ -180,7 +191,8 @@ void read_conv_key(Fields fields, Request& request) {
     conv.filter = fields.numbers("filter", axes);
     Dims y = fields.sizes("output size", axes + 1);
     conv.batch = fields.sizes("batch size", 1)[0];
-    conv.padding = fields.numbers("padding", axes);
+    const bool lacks_depth = axes == 3 && std::ranges::count(fields.peek(), 'x') == 1;
+    conv.padding = fields.numbers("padding", lacks_depth ? 2 : axes);
     conv.stride = fields.numbers("stride", axes);
     conv.dilation = fields.numbers("dilation", axes);
     conv.bias = fields.sizes("bias", 1)[0] != 0;
@@ -193,6 +205,11 @@ void read_conv_key(Fields fields, Request& request) {
     read_suffix(fields.word("direction"), asked);
     fields.require_end();
 
+    if (lacks_depth) {
+        const bool is_forward = asked.directions == 1;
+        conv.padding.insert(conv.padding.begin(),
+                            padding_of_depth(conv, (is_forward ? x : y)[1], (is_forward ? y : x)[1]));
+    }
     if ((asked.directions != 1) != conv.transposed) {  // The input of a gradient is y.
         std::swap(x, y);
         std::swap(x_layout, y_layout);

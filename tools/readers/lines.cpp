@@ -1,8 +1,9 @@
 #include "readers/lines.hpp"
 
 #include <algorithm>
-#include <array>
+#include <boost/locale/utf.hpp>
 #include <istream>
+#include <utility>
 
 #include "readers/text.hpp"
 #include "readers/workload.hpp"
@@ -12,24 +13,30 @@ namespace {
 
 using namespace std::string_view_literals;
 
-constexpr std::size_t chunk_size = 1 << 16;  // A multiple of every code unit.
+constexpr std::size_t chunk_size = 1 << 16;
 
 bool is_control(unsigned char c) { return c < ' ' && c != '\t'; }
 
-void refuse_if_binary(std::string_view start) {
+void refuse_if_compressed(std::string_view start) {
     for (const std::string_view magic : {"\x1f\x8b"sv, "PK\3\4"sv,
                                          "\xfd"
                                          "7zXZ"sv,
                                          "\x28\xb5\x2f\xfd"sv}) {
         if (start.starts_with(magic)) throw invalid("it is compressed, or a workbook; unpack it or save it as CSV");
     }
+}
+
+/// `start` is what the first `bytes` of the file came to.
+void refuse_if_binary(std::string_view start, std::size_t bytes) {
     const auto odd = std::ranges::count_if(
         start, [](char c) { return is_control(c) && "\n\r\b\033"sv.find(c) == std::string_view::npos; });
-    if (static_cast<std::size_t>(odd) > 4 + start.size() / 20) throw invalid("it is not a text file");
+    if (static_cast<std::size_t>(odd) > 4 + start.size() / 20 || bytes > 4 + 5 * start.size())
+        throw invalid("it is not a text file");
 }
 
 /// The ASCII that a character stands for, if any.
 std::optional<std::string> plain_form(char32_t c) {
+    if (c < ' ' && "\a\b\v\f\x0e\x0f\x1a"sv.find(static_cast<char>(c)) != npos) return "";  // Terminals leave these.
     if (c == 0xa0 || (c >= 0x2000 && c <= 0x200a) || c == 0x202f || c == 0x3000) return " ";
     if (c == 0xfeff || (c >= 0x200b && c <= 0x200f)) return "";
     if ((c >= 0x2010 && c <= 0x2013) || c == 0x2212) return "-";
@@ -48,29 +55,18 @@ std::size_t escape_length(std::string_view text) {
     return std::min(text.find_first_not_of("0123456789;?", 2), text.size()) + 1;
 }
 
-/// The character of two or three bytes that starts the text, and its length. Any other byte is taken for Latin-1.
-std::pair<char32_t, std::size_t> character_at(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    const std::size_t length = lead >> 5 == 6 ? 2 : lead >> 4 == 14 ? 3 : lead >> 3 == 30 ? 4 : 1;
-    if (length == 1 || length > text.size()) return {lead, 1};
-    char32_t code = lead & 0x7fU >> length;
-    for (const char c : text.substr(1, length - 1)) {
-        if ((c & 0xc0) != 0x80) return {lead, 1};
-        code = code << 6 | (c & 0x3fU);
-    }
-    return {code, length};
-}
-
 void make_plain(std::string& line) {
     if (std::ranges::none_of(line, [](unsigned char c) { return is_control(c) || c >= 0x80; })) return;
     std::string plain;
     for (std::string_view rest = line; !rest.empty();) {
-        auto [code, length] = character_at(rest);
+        auto end = rest.begin();
+        const char32_t code = boost::locale::utf::utf_traits<char>::decode(end, rest.end());
+        std::size_t length = end - rest.begin();
         if (code == '\033') {
             length = std::min(escape_length(rest), rest.size());
         } else if (const auto form = plain_form(code)) {
             plain += *form;
-        } else if (code >= ' ' || code == '\t') {
+        } else {
             plain += rest.substr(0, length);
         }
         rest.remove_prefix(length);
@@ -78,32 +74,18 @@ void make_plain(std::string& line) {
     line = std::move(plain);
 }
 
-// Text of single bytes that was appended to UTF-16 reads as Chinese, but no real text has so many such characters in a
-// row.
-constexpr std::size_t longest_narrow_run = 12;
-constexpr char mixed_mark = '\xff';  // Never part of UTF-8.
-
-bool is_printable(char c) { return c >= ' ' && c <= '~'; }
-
-void append_utf8(std::string& text, char32_t code) {
-    if (code < 0x80) {
-        text += static_cast<char>(code);
-    } else if (code > 0xffff || (code >= 0xd800 && code < 0xe000)) {
-        text += '?';  // Nothing that is read needs the other planes.
-    } else {
-        if (code >= 0x800) text += static_cast<char>(0xe0 | code >> 12);
-        text += static_cast<char>(code >= 0x800 ? 0x80 | (code >> 6 & 0x3f) : 0xc0 | code >> 6);
-        text += static_cast<char>(0x80 | (code & 0x3f));
-    }
+/// Where ASCII that was appended to UTF-16 starts, or the end. It would decode as Chinese, and its calls would be lost.
+std::size_t start_of_appended_text(std::string_view bytes) {
+    const auto is_ascii = [](char c, bool /*value*/) { return (c >= ' ' && c <= '~') || c == '\n'; };
+    return std::search_n(bytes.begin(), bytes.end(), 24, true, is_ascii) - bytes.begin();
 }
 
 }  // namespace
 
-LineReader::LineReader(std::istream& stream) : stream_(stream) {
-    std::string chunk = read_chunk();
-    detect_encoding(chunk);
-    decode(std::move(chunk));
-    refuse_if_binary(text_);
+LineReader::LineReader(std::istream& stream) : stream_(stream), text_(read_chunk()), decoder_(text_) {
+    refuse_if_compressed(text_);
+    decode(std::exchange(text_, {}));
+    refuse_if_binary(text_, bytes_read_);
     has_line_feeds_ = text_.find('\n') != std::string::npos;
 }
 
@@ -117,46 +99,26 @@ std::string LineReader::read_chunk() {
     return chunk;
 }
 
-void LineReader::detect_encoding(std::string_view start) {
-    std::array<std::size_t, 2> zeros{};  // Without a mark, UTF-16 shows by a zero in every other byte.
-    for (std::size_t i = 0; i < start.size(); ++i) zeros[i % 2] += start[i] == 0;
-    const auto only_at = [&](int parity) {
-        return zeros[parity] > start.size() / 4 && zeros[1 - parity] < start.size() / 16 + 1;
-    };
-    if (start.starts_with("\xff\xfe\0\0"sv) || start.starts_with("\0\0\xfe\xff"sv)) {
-        unit_ = 4;
-        big_endian_ = start[0] == 0;
-    } else if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff") || only_at(0) || only_at(1)) {
-        unit_ = 2;
-        big_endian_ = start.starts_with("\xfe\xff") || only_at(0);
-    }
-}
-
-void LineReader::decode(std::string chunk) {
+void LineReader::decode(std::string_view chunk) {
+    const std::size_t end = decoder_.is_utf16() ? start_of_appended_text(chunk) : chunk.size();
+    is_cut_ = end < chunk.size();
+    is_at_end_ = is_cut_ || chunk.size() < chunk_size;
+    text_ = decoder_.decode(chunk.substr(0, is_cut_ ? end + end % 2 : end), is_at_end_);
+    std::erase(text_, '\0');  // What is left of ASCII in UTF-16 or UTF-32 with no mark is then its text.
     position_ = 0;
-    if (unit_ == 1) return text_.swap(chunk);
-    text_.clear();
-    for (std::size_t at = 0; at + unit_ <= chunk.size(); at += unit_) {
-        char32_t code = 0;
-        for (std::size_t i = 0; i < unit_; ++i) {
-            code = code << 8 | static_cast<unsigned char>(chunk[at + (big_endian_ ? i : unit_ - 1 - i)]);
-        }
-        append_utf8(text_, code);
-        narrow_run_ = unit_ == 2 && is_printable(chunk[at]) && is_printable(chunk[at + 1]) ? narrow_run_ + 1 : 0;
-        if (narrow_run_ == longest_narrow_run) text_ += mixed_mark;
-    }
 }
 
 bool LineReader::refill() {
-    if (position_ == text_.size()) decode(read_chunk());
-    return !text_.empty();
+    while (position_ == text_.size() && !is_at_end_) decode(read_chunk());
+    return position_ < text_.size();
 }
 
 bool LineReader::next(Line& line) {
     line.text.clear();
     line.number = number_;
     line.too_long = false;
-    if (!refill()) return false;
+    line.is_mixed = !refill() && std::exchange(is_cut_, false);
+    if (!refill()) return line.is_mixed;
     while (refill()) {
         const auto start = text_.begin() + static_cast<std::ptrdiff_t>(position_);
         const auto end = std::find_if(start, text_.end(), [](char c) { return c == '\n' || c == '\r'; });
@@ -175,7 +137,6 @@ bool LineReader::next(Line& line) {
         number_ += line_feed || !has_line_feeds_;
         break;
     }
-    line.is_mixed = unit_ == 2 && std::erase(line.text, mixed_mark) > 0;
     make_plain(line.text);
     return true;
 }

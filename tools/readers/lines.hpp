@@ -6,13 +6,16 @@
 #include <string>
 #include <string_view>
 
+#include "readers/decoder.hpp"
+
 namespace lockstep::readers {
 
 struct Line {
     std::string text;
     std::int64_t number = 0;
     bool too_long = false;  ///< The text is then cut short.
-    bool is_mixed = false;  ///< Whether it has text of single bytes, in a file of UTF-16.
+    /// Whether a file of UTF-16 goes on here in single bytes. It is then the last line, and empty.
+    bool is_mixed = false;
 };
 
 /// The lines of a text file, whatever its encoding and line ends. Colour codes are dropped, and the typographic
@@ -27,16 +30,14 @@ public:
 
 private:
     std::string read_chunk();
-    void detect_encoding(std::string_view start);
-    void decode(std::string chunk);
+    void decode(std::string_view chunk);
     bool refill();
 
     std::istream& stream_;
     std::uint64_t bytes_read_ = 0;
-    std::size_t unit_ = 1;  // Bytes in a code unit.
-    bool big_endian_ = false;
-    std::size_t narrow_run_ = 0;
     std::string text_;
+    Decoder decoder_;
+    bool is_at_end_ = false, is_cut_ = false;
     std::size_t position_ = 0;
     std::int64_t number_ = 1;
     bool has_line_feeds_ = false;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "readers/decoder.hpp"
 #include "readers/shell.hpp"
 #include "readers/text.hpp"
 
@@ -38,48 +39,163 @@ std::size_t axes_of_test(std::string_view program) {
     return is_one_of(program, "test_conv3d test_immed_conv3d test_conv3d_find2") ? 3 : 0;
 }
 
+using CallKind = FoundCall::Kind;
+
+std::optional<CallKind> other_if(bool is_call) { return is_call ? std::optional(CallKind::other) : std::nullopt; }
+
+/// A name in a line, with what is on either side of it.
+struct Place {
+    static constexpr std::size_t farthest = 2000;  // To look further from each word would make a long line slow.
+    std::string_view head, name, rest;
+
+    [[nodiscard]] bool is_variable() const {
+        return head.ends_with('$') || head.ends_with("${") || head.ends_with("$(") ||
+               (head.ends_with('%') && rest.starts_with('%'));
+    }
+    [[nodiscard]] bool has_ahead(std::string_view part) const { return rest.substr(0, farthest).find(part) != npos; }
+    /// Less a variable's closing mark.
+    [[nodiscard]] std::string_view arguments() const {
+        return rest.substr(is_variable() && rest.find_first_of("})%") == 0 ? 1 : 0);
+    }
+    /// A script's variable is often named after its program, in capitals.
+    [[nodiscard]] bool names(std::string_view program) const {
+        return is_variable() ? lower_case(name).find(program.substr(0, program.find('-'))) != npos
+                             : name.size() >= program.size() && lower_case(program_of(name)) == program;
+    }
+};
+
+bool is_known_command(std::string_view name) {
+    return is_miopen_driver_command(name) || is_one_of(name, "gemm gemmfp16 gemmbfp16 rocblas-bench hipblaslt-bench");
+}
+
+/// As in `rocblas-bench "$@"`, or where a dash or a space was in some code page.
+bool has_unreadable_flags(const Place& place) {
+    const std::string_view next = trimmed(place.rest, " \t\"");
+    return (next.starts_with('$') || next.starts_with(Decoder::replacement)) &&
+           is_known_command(program_of(place.name));
+}
+
+bool is_other_driver_command(std::string_view name) {
+    const std::string_view stem = name.substr(0, std::min(name.find("bfp"), name.find("fp")));
+    return is_one_of(stem,
+                     "conv CBAInfer CAInfer bnorm pool lrn activ softmax rnn rnn_seq ctc dropout tensorop reduce "
+                     "layernorm groupnorm");
+}
+
+/// For a word that may follow a program's name, as "conv" follows MIOpenDriver.
+std::optional<CallKind> kind_of_subcommand(const Place& before, const Place& place) {
+    const std::string_view name = place.name;
+    const bool has_flags = flag_follows(place.rest);
+    if (is_flag(before.name) || is_flag(name)) return std::nullopt;
+
+    const bool after_lockstep = before.names("lockstep");
+    const bool after_driver = before.names("miopendriver") || (before.is_variable() && before.names("driver"));
+    if (name == "launch") return other_if(after_lockstep && place.has_ahead("--groups"));
+    if (!has_flags && !after_lockstep && !after_driver) return std::nullopt;
+    if (!has_flags && !trimmed(place.rest).empty())
+        return other_if(is_known_command(name) || is_other_driver_command(name));
+    if (is_miopen_driver_command(name)) {
+        const bool is_logged = place.head.find("LogCmd") != npos || place.head.find("miopenConvolution") != npos;
+        return is_logged ? CallKind::logged_convolution : CallKind::convolution;
+    }
+    if (name == "gemm" && (after_lockstep || before.name.empty())) return CallKind::lockstep_gemm;
+    if ((name == "gemm" && after_driver) || is_one_of(name, "gemmfp16 gemmbfp16")) return CallKind::miopen_gemm;
+    const bool may_be_driver = after_driver || before.is_variable() || before.name.empty();
+    return other_if(name == "gemm" || (after_driver && has_flags) || (may_be_driver && is_other_driver_command(name)));
+}
+
+/// For a word that flags follow.
+std::optional<CallKind> kind_of_program(const Place& place) {
+    const std::string_view name = program_of(place.name);
+    if (name.starts_with("rocblas-bench")) return CallKind::rocblas_bench;
+    if (name.starts_with("hipblaslt-bench")) return CallKind::hipblaslt_bench;
+    if (axes_of_test(name) != 0) return CallKind::miopen_test;
+    const bool is_other_bench = name.ends_with("-bench") && (name.starts_with("roc") || name.starts_with("hip"));
+    const bool is_other_test = name.starts_with("test_") && (place.has_ahead(" --float") || place.has_ahead(" --half"));
+    if (is_other_bench || is_other_test) return CallKind::other;
+
+    std::string_view arguments = without_closing_quote(place.arguments()).substr(0, Place::farthest);
+    if (!place.is_variable()) {  // A script around one of the benchmarks, whose defaults are unknown.
+        arguments = trimmed(arguments);
+        return other_if(arguments.starts_with("-f gemm ") || arguments.starts_with("-f gemm_"));
+    }
+    const std::string function = function_in(take_words(arguments));
+    if (function == "matmul" || place.names("hipblaslt")) return CallKind::hipblaslt_bench;
+    if (!place.names("hipblas") && (is_gemm_function(function) || place.names("rocblas")))
+        return CallKind::rocblas_bench;
+    return other_if(place.names("bench") || place.names("hipblas"));
+}
+
+/// For the name of a library's function, or of its profiler.
+std::optional<CallKind> kind_of_function(const Place& place) {
+    const std::string_view name = place.name, rest = place.rest;
+    if (name.starts_with("rocblas_") && rest.size() > 1 && rest[0] == ',' && !is_blank(rest[1])) {
+        const bool is_about_handle =
+            name.starts_with("rocblas_set_") || name.starts_with("rocblas_get_") || name.ends_with("_handle");
+        return is_about_handle ? std::nullopt : std::optional(CallKind::rocblas_trace);
+    }
+    // MIOpen's and hipBLASLt's logs of their API spread a call over several lines.
+    const bool is_miopen_call = name.starts_with("miopen") && rest.starts_with('(') && name.find("Get") == npos &&
+                                (name.find("Forward") != npos || name.find("Backward") != npos);
+    const bool is_own_call = name.starts_with("tensor.") && place.head.ends_with("info: solver ");
+    const bool is_profiler = is_one_of(name, "ckProfiler benchdnn cutlass_profiler") && rest.starts_with(' ');
+    return other_if(is_miopen_call || is_own_call || is_profiler ||
+                    (name == "rocblaslt_matmul" && rest.starts_with(']')));
+}
+
+/// Where the call that starts at a place ends.
+std::string_view rest_after(CallKind kind, const Place& place) {
+    std::string_view text = without_closing_quote(place.arguments());
+    if (kind == CallKind::rocblas_trace) return text.substr(std::min(text.find_first_of("\"\\"), text.size()));
+    // As for nearly every line of a long log, whose words need not be split again.
+    if (std::ranges::none_of(text, may_end_command)) return {};
+    take_words(text);
+    return text;
+}
+
 }  // namespace
 
-std::optional<std::string_view> find_command(std::string_view line) {
-    std::string_view before;
-    for (std::string_view rest = line; !rest.empty();) {
+std::optional<FoundCall> find_call(std::string_view line) {
+    std::optional<FoundCall> found;
+    Place before;
+    for (std::string_view rest = line; rest.size() > (found ? found->rest.size() : 0);) {
         const std::string_view name = take_name(rest);
-        const std::string_view whole = line.substr(line.size() - rest.size() - name.size());
-        const bool is_gemm = name == "gemm";
-        if (is_gemm || (name.starts_with("conv") && is_miopen_driver_command(name))) {
-            const std::string_view program = program_of(before);
-            const bool after_program = program == "lockstep" || (!is_gemm && lower_case(program) == "miopendriver");
-            // A script may name the driver by a variable; after a flag, the word is that flag's value.
-            const bool may_stand_alone = is_gemm ? before.empty() : !is_flag(before);
-            if (flag_follows(rest) ? after_program || may_stand_alone : after_program && trimmed(rest).empty())
-                return whole;
-        } else if (name.starts_with("rocblas-bench") || axes_of_test(program_of(name)) != 0) {
-            if (flag_follows(rest)) return whole;
-        }
-        before = name;
+        if (name.empty() || (found && rest.size() < found->rest.size())) break;
+        const Place place{line.substr(0, line.size() - rest.size() - name.size()), name, rest};
+        std::optional<CallKind> kind = kind_of_subcommand(before, place);
+        const std::string_view program = kind ? before.name : "";
+        if (!kind && !is_flag(name) && flag_follows(place.arguments())) kind = kind_of_program(place);
+        if (!kind) kind = has_unreadable_flags(place) ? CallKind::other : kind_of_function(place);
+        before = place;
+        // A variable or an unknown program may only start the command that matters, as mpirun does.
+        const bool is_sure = kind != CallKind::other && !place.is_variable();
+        if (!kind || (found && kind == CallKind::other)) continue;
+        const std::string_view after = found && !is_sure ? found->rest : rest_after(*kind, place);
+        found = {*kind, program, line.substr(place.head.size(), line.size() - place.head.size() - after.size()), after};
+        if (is_sure) break;
     }
-    return std::nullopt;
+    return found;
 }
 
-std::string_view take_command(std::string_view& text) {
-    const std::string_view whole = text;
-    take_name(text);
-    text = without_closing_quote(text);
-    if (std::ranges::none_of(text, may_end_command)) {
-        text = {};  // As for nearly every line of a long log, whose words need not be split again.
-    } else {
-        take_words(text);
-    }
-    return whole.substr(0, whole.size() - text.size());
-}
-
-void read_found_command(std::string_view text, Request& request) {
+void read_call(const FoundCall& call, Request& request) {
+    if (call.kind == CallKind::rocblas_trace) return read_rocblas_trace(call.text, request);
+    std::string_view text = call.text;
     const std::string_view name = program_of(take_name(text));
-    text = without_closing_quote(text);
+    text = without_closing_quote(text.substr(text.find_first_of("})%") == 0 ? 1 : 0));
     const Words words = take_words(text);
-    if (is_miopen_driver_command(name)) return read_miopen_driver(name, words, request);
-    if (const std::size_t axes = axes_of_test(name)) return read_miopen_test(axes, words, request);
-    read_rocblas_bench(words, request);
+    switch (call.kind) {
+        case CallKind::convolution: return read_miopen_driver(name, words, false, request);
+        case CallKind::logged_convolution: return read_miopen_driver(name, words, true, request);
+        case CallKind::miopen_gemm: return read_miopen_gemm(name, words, request);
+        case CallKind::miopen_test: return read_miopen_test(axes_of_test(name), words, request);
+        case CallKind::lockstep_gemm: return read_rocblas_bench(words, true, request);
+        case CallKind::rocblas_bench: return read_rocblas_bench(words, false, request);
+        case CallKind::hipblaslt_bench: return read_hipblaslt_bench(words, request);
+        default: break;
+    }
+    const bool lacks_flags = is_known_command(name) && (words.empty() || !is_flag(words[0]));
+    request.skipped =
+        trimmed(fmt::format("{} {} {}", program_of(call.program), name, lacks_flags ? "without flags" : ""));
 }
 
 std::optional<std::string_view> find_key(std::string_view line) {

@@ -8,13 +8,29 @@
 // Finding what a line of a log asks for, among its prompts, time stamps and other words.
 namespace lockstep::readers {
 
-/// The rest of the line from the first word of a command on, if it has one.
-std::optional<std::string_view> find_command(std::string_view line);
+/// A command, or a call that a library has logged.
+struct FoundCall {
+    enum class Kind {
+        convolution,
+        logged_convolution,
+        miopen_gemm,
+        miopen_test,
+        lockstep_gemm,
+        rocblas_bench,
+        rocblas_trace,
+        hipblaslt_bench,
+        other,  ///< An operation or a program that is not read.
+    };
+    Kind kind = Kind::other;
+    std::string_view program{};  ///< The word before the text, if that is a program's name.
+    std::string_view text{};     ///< From its first word on.
+    std::string_view rest{};     ///< What follows it on the line.
+};
 
-/// Splits the command that find_command found from what follows it, which stays in `text`.
-std::string_view take_command(std::string_view& text);
+/// The first in the line.
+std::optional<FoundCall> find_call(std::string_view line);
 
-void read_found_command(std::string_view text, Request& request);
+void read_call(const FoundCall& call, Request& request);
 
 /// The key that the line is, or that starts it as it does a database record. One that a message mentions is no call.
 std::optional<std::string_view> find_key(std::string_view line);

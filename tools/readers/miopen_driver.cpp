@@ -8,19 +8,46 @@
 namespace lockstep::readers {
 namespace {
 
-constexpr Grammar driver_grammar{
-    .one_value =
-        "batchsize/n in_channels/c in_h/H in_w/W out_channels/k fil_h/y fil_w/x pad_h/p pad_w/q conv_stride_h/u "
-        "conv_stride_w/v dilation_h/l dilation_w/j mode/m group_count/g forw/F in_layout/I fil_layout/f out_layout/O "
-        "pad_mode/z iter/i verify/V spatial_dim/_ in_d/! fil_d/@ pad_d/$ conv_stride_d/# dilation_d/^ "
-        "trans_output_pad_d/% trans_output_pad_h/Y trans_output_pad_w/X bias/b tensor_vect/Z vector_length/L "
-        // Lockstep's own.
-        "alpha beta pad_end in_strides fil_strides out_strides activation activation_slope activation_low "
-        "activation_high "
-        // Refused, unless they leave the result as it is.
-        "pad_val/r in_cast_type/U wei_cast_type/R out_cast_type/T in_data/d weights/e in_bias/a dout_data/D "
-        // About MIOpenDriver's own solvers, timing and output.
-        "time/t wall/w search/s solution/S printconv/P dump_output/o gpualloc/G verification_cache/C gpubuffer_check"};
+constexpr auto driver_grammar = std::to_array<Flag>({
+    {"-n,--batchsize", "N", "Images; 100 by default"},
+    {"-c,--in_channels", "N", "Channels of x, over all groups; 3 by default"},
+    {"-k,--out_channels", "N", "Channels of y, over all groups; 32 by default"},
+    {"-g,--group_count", "N", "Groups; 1 by default"},
+    {"-_,--spatial_dim", "1|2|3", "Axes of an image: width, height and depth; 2 by default"},
+    {"-!,--in_d -H,--in_h -W,--in_w", "N", "Size of x along that axis; 32 by default"},
+    {"-@,--fil_d -y,--fil_h -x,--fil_w", "N", "Size of a filter along that axis; 3 by default"},
+    {"-$,--pad_d -p,--pad_h -q,--pad_w", "N", "Zeros at each end of that axis; 0 by default"},
+    {"-#,--conv_stride_d -u,--conv_stride_h -v,--conv_stride_w", "N", "Stride along that axis; 1 by default"},
+    {"-^,--dilation_d -l,--dilation_h -j,--dilation_w", "N", "Dilation along that axis; 1 by default"},
+    {"-z,--pad_mode", "default|same|valid", "same and valid replace the padding, as MIOpen does"},
+    {"-m,--mode", "conv|trans", "trans is a transposed convolution"},
+    {"-%,--trans_output_pad_d -Y,--trans_output_pad_h -X,--trans_output_pad_w", "N",
+     "With -m trans: elements added to y along that axis"},
+    {"-F,--forw", "N", "A sum of 1 (forward), 2 (data) and 4 (weights); 0, the default, is all"},
+    {"-b,--bias", "0|1", "1 adds a bias going forward"},
+    {"-I,--in_layout", "L", "Layout of x: NCHW (the default), NHWC, CHWN, NCHWc4, CHWNc8 and so on"},
+    {"-f,--fil_layout", "L", "Layout of w, likewise"},
+    {"-O,--out_layout", "L", "Layout of y, likewise"},
+    {"-Z,--tensor_vect", "0|1", "1 gives the layouts vectors of channels"},
+    {"-L,--vector_length", "1|4|8", "With -Z 1: channels in a vector"},
+    {"-i,--iter", "N", "Timed calls; 10 by default"},
+    {"-V,--verify", "0|1", "Whether to verify; 1 by default"},
+    {"-M,--math_type", "0|1", "0 lets MIOpen round to TF32; Lockstep keeps f32 with either"},
+    {"-r,--pad_val", "X", "The value of the padding; refused unless it is 0"},
+    {"-U,--in_cast_type -R,--wei_cast_type -T,--out_cast_type", "T", "A cast of that tensor; refused unless it is -1"},
+    {"-d,--in_data -e,--weights -a,--in_bias -D,--dout_data", "FILE",
+     "Raw data for that tensor; refused, so use --load"},
+    {"-s,--search -S,--solution --tuning_policy", "N", "Chooses among MIOpen's solvers; no effect"},
+    {"-t,--time -w,--wall", "N", "Switches on MIOpenDriver's timing; no effect"},
+    {"-P,--printconv -o,--dump_output", "N", "Adds to MIOpenDriver's output; no effect"},
+    {"-G,--gpualloc -N,--init_output_nan --gpubuffer_check", "N", "About MIOpenDriver's buffers; no effect"},
+    {"-C,--verification_cache", "FOLDER", "Where MIOpenDriver keeps its references; no effect"},
+    {"--alpha", "X", "Lockstep's own: the factor of the result; 1 by default"},
+    {"--beta", "X", "Lockstep's own: the factor of what the output held; 0 by default"},
+    {"--pad_end", "H,W", "Lockstep's own: the padding after the image, for each axis"},
+    {"--in_strides --fil_strides --out_strides", "N,N,N,N",
+     "Lockstep's own: that tensor's stride for each logical axis"},
+});
 
 void read_sizes(const Flags& flags, Convolution& conv) {
     const auto rank = static_cast<std::size_t>(flags.integer("spatial_dim", 1, 3).value_or(2));
@@ -81,16 +108,21 @@ Error with_flags(const Error& error) {
 
 }  // namespace
 
+Grammar miopen_driver_grammar() { return driver_grammar; }
+
 bool is_miopen_driver_command(std::string_view name) {
     return is_one_of(name, "conv convfp16 convbfp16 convint8 convfp8 convbfp8");
 }
 
-void read_miopen_driver(std::string_view name, std::span<const std::string> words, Request& request) {
-    const Flags flags = request.take_flags(words, driver_grammar);
+void read_miopen_driver(std::string_view name, std::span<const std::string> words, bool is_logged, Request& request) {
+    const Flags flags = request.take_flags(words, {driver_grammar, activation_grammar});
     if (const auto iterations = flags.integer("iter", 1)) request.settings.iterations = iterations;
 
     ConvRequest asked;
     read_sizes(flags, asked.conv);
+    // The log prints the second size of the weights, which when transposed is the output channels of one group.
+    if (is_logged && asked.conv.transposed) asked.conv.out_channels *= asked.conv.groups;
+    static_cast<void>(flags.choice("math_type", "0 1"));  // Either allows f32.
     asked.conv.bias = !flags.text("bias").empty() && flags.integer("bias") != 0;
     asked.conv.activation = activation_in(flags);
     asked.conv.alpha = flags.real("alpha").value_or(1);

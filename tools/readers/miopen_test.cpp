@@ -1,19 +1,22 @@
 // The flags of MIOpen's test_conv2d and its kin.
+#include <array>
+
 #include "readers/conv_request.hpp"
 
 namespace lockstep::readers {
 namespace {
 
-constexpr Grammar test_grammar{
-    .one_value =
-        "cmode pmode group-count batch_size input_channels output_channels in_layout fil_layout out_layout "
-        "tensor_vect vector_length output_type int8_vectorize "
-        // About the test program itself.
-        "deterministic enable-fdb search limit tolerance time-iter verification-cache/C",
-    .no_value =
-        "float half bfloat16 double int8 disable-forward disable-backward-data disable-backward-weights "
-        "disable-validation all verbose/v disable-verification-cache rethrow time generate-float",
-    .many_values = "input weights spatial_dim_elements filter_dims pads_strides_dilations trans_output_pads"};
+constexpr auto test_grammar = std::to_array<Flag>({
+    {"--cmode --pmode --group-count --batch_size --input_channels --output_channels --in_layout --fil_layout "
+     "--out_layout --tensor_vect --vector_length --output_type --int8_vectorize",
+     "VALUE"},
+    {"--input --weights --spatial_dim_elements --filter_dims --pads_strides_dilations --trans_output_pads", "N..."},
+    {"--float --half --bfloat16 --double --int8 --disable-forward --disable-backward-data --disable-backward-weights "
+     "--disable-validation"},
+    // About the test program itself.
+    {"--deterministic --enable-fdb --search --limit --tolerance --time-iter -C,--verification-cache", "VALUE"},
+    {"--all -v,--verbose --disable-verification-cache --rethrow --time --generate-float"},
+});
 
 std::int64_t required(const Flags& flags, std::string_view name, std::string_view instead) {
     if (const auto value = flags.integer(name, 1)) return *value;
@@ -63,8 +66,11 @@ void read_sizes(const Flags& flags, std::size_t axes, bool transposed, Convoluti
 }  // namespace
 
 void read_miopen_test(std::size_t axes, std::span<const std::string> words, Request& request) {
-    const Flags flags = request.take_flags(words, test_grammar);
-    if (!flags.has("input") && !flags.has("weights") && !flags.has("spatial_dim_elements")) return;  // A whole suite.
+    const Flags flags = request.take_flags(words, {test_grammar});
+    if (!flags.has("input") && !flags.has("weights") && !flags.has("spatial_dim_elements")) {
+        request.skipped = fmt::format("a whole suite of test_conv{}d", axes);
+        return;
+    }
     if (flags.has("disable-validation")) request.settings.verify = false;
 
     ConvRequest asked;

@@ -4,9 +4,10 @@
 
 namespace lockstep::readers {
 
-Flags Request::take_flags(std::span<const std::string> words, const Grammar& grammar) {
+Flags Request::take_flags(std::span<const std::string> words, std::vector<Grammar> grammars) {
+    grammars.emplace_back(own_grammar);
     std::vector<std::string> unknown;
-    Flags flags = flags_in(words, {grammar, own_grammar}, unknown);
+    Flags flags = flags_in(words, grammars, unknown);
     for (const std::string& flag : unknown) warn_of_unknown("flag", flag);
 
     Settings own = settings_in(flags);

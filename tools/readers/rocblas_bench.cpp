@@ -1,5 +1,6 @@
 // The flags of rocblas-bench's GEMM functions.
 #include <algorithm>
+#include <array>
 
 #include "readers/request.hpp"
 #include "readers/settings.hpp"
@@ -7,20 +8,47 @@
 namespace lockstep::readers {
 namespace {
 
-constexpr Grammar bench_grammar{
-    .one_value =
-        "function/f precision/r sizem/m sizen/n sizek/k transposeA transposeB alpha beta lda ldb ldc stride_a stride_b "
-        "stride_c batch_count a_type b_type c_type compute_type iters/i verify/v test/t ldd stride_d d_type alphai "
-        "betai "
-        // Lockstep's own.
-        "offsets_a offsets_b offsets_c offsets_d bias activation activation_slope activation_low activation_high "
-        // Refused, unless they leave the result as it is.
-        "math_mode flags composite_compute_type yaml data "
-        // About rocblas-bench's own solvers, data, timing and output.
-        "algo solution_index workspace workspace_size api initialization cold_iters/j parallel_devices "
-        "flush_memory_size flush_batch_count any_stride HMM function_filter name_filter",
-    .no_value =
-        "row_major outofplace c_noalias_d atomics_allowed atomics_not_allowed fortran log_function_name log_datatype"};
+constexpr auto bench_grammar = std::to_array<Flag>({
+    {"-f,--function", "NAME", "gemm, gemm_batched or gemm_strided_batched, with or without _ex"},
+    {"-m,--sizem", "N", "Rows of C; 128 by default"},
+    {"-n,--sizen", "N", "Columns of C; 128 by default"},
+    {"-k,--sizek", "N", "Terms of each sum; 128 by default"},
+    {"-r,--precision", "T", "f32_r (the default), f64_r, f16_r, bf16_r, i8_r, f32_c or f64_c"},
+    {"--a_type --b_type --c_type --d_type", "T", "The type of that matrix; as -r by default"},
+    {"--compute_type", "T", "The type of the sums, which is never less than f32_r"},
+    {"--transposeA --transposeB", "N|T|C", "Take that factor as it is, transposed, or conjugated too"},
+    {"--alpha", "X", "The factor of the product; 1 by default"},
+    {"--beta", "X", "The factor of C; 0 by default"},
+    {"--alphai --betai", "X", "The imaginary part of that factor"},
+    {"--lda --ldb --ldc", "N", "That leading dimension; 128 by default, and raised if too small"},
+    {"--batch_count", "N", "Matrices in the batch; 1 by default"},
+    {"--stride_a,--bsa --stride_b,--bsb --stride_c,--bsc", "N",
+     "Elements from one batch to the next; 16384 by default"},
+    {"--outofplace --c_noalias_d", "", "Write the result to a matrix D, and only read C"},
+    {"--ldd --stride_d", "N", "The same as for C; a value unlike C's implies --outofplace"},
+    {"--math_mode", "0|1", "1 allows TF32 for f32_r"},
+    {"-i,--iters", "N", "Timed calls; 10 by default"},
+    {"-v,--verify", "0|1", "Whether to verify; 1 by default"},
+    {"-t,--test", "0|1", "1 verifies, whatever -v says"},
+    {"--flags", "BITS", "rocblas_gemm_flags; those that change the result are refused"},
+    {"--composite_compute_type", "T", "For fp8; refused"},
+    {"--yaml --data", "FILE", "A file of problems; refused, so give YAML to `lockstep run`"},
+    {"--algo --solution_index --use_hipblaslt", "N", "Chooses among rocBLAS's solvers; no effect"},
+    {"--atomics_allowed --atomics_not_allowed", "", "Chooses among rocBLAS's solvers; no effect"},
+    {"--workspace --workspace_size", "BYTES", "rocBLAS's workspace; no effect, but see --workspace_limit"},
+    {"--initialization --any_stride --HMM", "VALUE", "About rocblas-bench's data; no effect"},
+    {"-j,--cold_iters --flush_memory_size --flush_batch_count --parallel_devices", "N",
+     "About rocblas-bench's timing; no effect"},
+    {"--api", "N", "Chooses among rocBLAS's interfaces; no effect"},
+    {"--fortran", "", "Chooses among rocBLAS's interfaces; no effect"},
+    {"--function_filter --name_filter", "TEXT", "Chooses among the problems of --yaml; no effect"},
+    {"--log_function_name --log_datatype", "", "Adds to rocblas-bench's output; no effect"},
+    {"--row_major", "", "Lockstep's own: the matrices are row-major"},
+    {"--offsets_a --offsets_b --offsets_c --offsets_d", "N,N",
+     "Lockstep's own: where each batch starts, in place of a stride"},
+    {"--bias", "none|row|column", "Lockstep's own: add a value for each row or column"},
+});
+constexpr auto old_batch_flag = std::to_array<Flag>({{"--batch_count,--batch", "N"}});
 
 constexpr std::string_view functions =
     "gemm gemm_ex gemm_batched gemm_batched_ex gemm_strided_batched gemm_strided_batched_ex";
@@ -86,26 +114,27 @@ bool is_valid(const Gemm& gemm) {
 }
 
 /// Leading dimensions and C's stride are raised where they are too small, as rocblas-bench raises them.
-void read_strides(const Flags& flags, bool bench_defaults, bool strided, Gemm& gemm, Request& request) {
-    const auto raise = [&](std::string_view name, std::optional<std::int64_t>& value, std::int64_t least) {
-        if (flags.has(name) && *value < least) {
-            request.warnings.push_back(
-                fmt::format("{} is too small, and is raised to {}", flags.as_written(name), least));
-        }
-        value = std::max(*value, least);
-    };
+std::int64_t raised(const Flags& flags, std::string_view name, std::int64_t value, std::int64_t least,
+                    Request& request) {
+    if (flags.has(name) && value < least) {
+        request.warnings.push_back(fmt::format("{} is too small, and is raised to {}", flags.as_written(name), least));
+    }
+    return std::max(value, least);
+}
+
+void read_leading_dimensions(const Flags& flags, bool bench_defaults, Gemm& gemm, Request& request) {
     const auto leading = [&](std::string_view name, std::int64_t rows, std::int64_t columns, Transpose transpose) {
         const bool along_rows = (gemm.order == Order::column_major) == (transpose == Transpose::no);
-        std::optional<std::int64_t> value = flags.integer(name).value_or(bench_defaults ? default_size : 1);
-        raise(name, value, std::max<std::int64_t>(along_rows ? rows : columns, 1));
-        return value;
+        return raised(flags, name, flags.integer(name).value_or(bench_defaults ? default_size : 1),
+                      std::max<std::int64_t>(along_rows ? rows : columns, 1), request);
     };
     gemm.lda = leading("lda", gemm.m, gemm.k, gemm.trans_a);
     gemm.ldb = leading("ldb", gemm.k, gemm.n, gemm.trans_b);
     gemm.ldc = leading("ldc", gemm.m, gemm.n, Transpose::no);
     if (flags.has("ldd") || flags.has("outofplace")) gemm.ldd = leading("ldd", gemm.m, gemm.n, Transpose::no);
-    if (!strided) return;
+}
 
+void read_strides(const Flags& flags, bool bench_defaults, Gemm& gemm, Request& request) {
     const auto stride = [&](std::string_view name, std::int64_t least) {
         const auto value = flags.integer(name, least, Flags::highest);
         const bool is_listed = flags.has(fmt::format("offsets_{}", name.back()));
@@ -124,7 +153,7 @@ void read_strides(const Flags& flags, bool bench_defaults, bool strided, Gemm& g
         const Gemm alone{
             .m = gemm.m, .n = gemm.n, .order = gemm.order, .ldc = ld, .batch = gemm.batch, .stride_c = value};
         if (value && value != 0 && !(flags.has(name) && (is_written ? is_valid(alone) : value > 0))) {
-            raise(name, value, ld * (gemm.order == Order::column_major ? gemm.n : gemm.m));
+            value = raised(flags, name, *value, ld * (gemm.order == Order::column_major ? gemm.n : gemm.m), request);
         }
         return value;
     };
@@ -196,18 +225,38 @@ void refuse_missing_features(const Flags& flags, const Gemm& gemm) {
     if ((bits & ~known_flags) != 0) refuse("flags", "its effect is not known");
 }
 
-/// A log has calls of other functions too, whose flags are no concern of ours.
-bool is_other_call(std::span<const std::string> words) {
-    std::string function = "gemm";
+}  // namespace
+
+Grammar rocblas_bench_grammar() { return bench_grammar; }
+
+std::string function_in(std::span<const std::string> words) {
+    std::string function;
     for (std::size_t i = 0; i < words.size(); ++i) {
-        if (is_one_of(words[i], "-h --help --version")) return true;
-        if (is_one_of(words[i], "-f --function") && i + 1 < words.size()) function = lower_case(words[i + 1]);
-        if (words[i].starts_with("--function=")) function = lower_case(words[i].substr(words[i].find('=') + 1));
+        if (is_one_of(words[i], "-h --help --version")) return words[i];
+        if (is_one_of(words[i], "-f --function") && i + 1 < words.size()) function = words[i + 1];
+        if (words[i].starts_with("--function=")) function = words[i].substr(words[i].find('=') + 1);
     }
-    return !function.starts_with("gemm") || function.starts_with("gemmt");
+    return lower_case(function);
 }
 
-}  // namespace
+bool is_gemm_function(std::string_view function) {
+    const bool is_file = function.find('.') != npos;  // As in `$(RM) -f gemm.o`.
+    return !is_file && function.starts_with("gemm") && !function.starts_with("gemmt") &&
+           !function.ends_with("_bad_arg");
+}
+
+bool take_rocblas_function(std::string_view name, Flags& flags) {
+    const std::string given = lower_case(name);
+    name = given;
+    if (name.starts_with("rocblas_")) name.remove_prefix(name.find('_') + 1);
+    if (name.ends_with("_64")) name.remove_suffix(3);
+    if (is_one_of(name.substr(0, 1), "h s d c z")) {
+        flags.add("precision", given + ": the type", name.substr(0, 1));
+        name.remove_prefix(1);
+    }
+    flags.add("function", "the function", name);
+    return is_gemm_function(name);
+}
 
 void read_gemm(const Flags& flags, bool bench_defaults, Request& request) {
     Gemm gemm{.m = flags.integer("sizem", 0).value_or(default_size),
@@ -228,11 +277,15 @@ void read_gemm(const Flags& flags, bool bench_defaults, Request& request) {
                                                flags.as_written("batch_count"), flags.as_written("function")));
         gemm.batch = 1;
     }
-    const bool strided = gemm.batch > 1 && function.find("strided") != std::string::npos;
+    // The strides of a single matrix mean nothing. With no count at all, those that are given are for --batch.
+    const bool has_batches = gemm.batch > 1;
     gemm.batch = request.settings.batch.value_or(gemm.batch);
+    const bool strided =
+        function.find("strided") != std::string::npos && (has_batches || (gemm.batch > 1 && !flags.has("batch_count")));
 
     const std::optional<std::string> missing_type = read_types(flags, gemm, request);
-    read_strides(flags, bench_defaults, strided, gemm, request);
+    read_leading_dimensions(flags, bench_defaults, gemm, request);
+    if (strided) read_strides(flags, bench_defaults && has_batches, gemm, request);
     settle_output(flags, gemm);
     read_extensions(flags, request, gemm);
     gemm = std::get<Gemm>(validated(gemm));
@@ -241,11 +294,17 @@ void read_gemm(const Flags& flags, bool bench_defaults, Request& request) {
     request.problems.emplace_back(gemm);
 }
 
-void read_rocblas_bench(std::span<const std::string> words, Request& request) {
-    if (request.in_file && is_other_call(words)) return;
-    const Flags flags = request.take_flags(words, bench_grammar);
+void read_rocblas_bench(std::span<const std::string> words, bool is_ours, Request& request) {
+    // A log has calls of other functions too, whose flags are no concern of ours.
+    if (const std::string function = function_in(words);
+        request.in_file && !function.empty() && !is_gemm_function(function)) {
+        request.skipped = "rocblas-bench " + function;
+        return;
+    }
+    const Flags flags =
+        request.take_flags(words, {bench_grammar, activation_grammar, is_ours ? Grammar() : old_batch_flag});
     for (const std::string_view name : {"yaml", "data"}) {
-        if (flags.has(name)) throw unsupported(flags.as_written(name) + " (`lockstep run` reads profiles)");
+        if (flags.has(name)) throw unsupported(flags.as_written(name) + " (`lockstep run` reads the YAML itself)");
     }
     if (flags.integer("test", 0).value_or(0) != 0) request.settings.verify = true;
     read_gemm(flags, true, request);

@@ -14,7 +14,9 @@ std::optional<DataType> type_in(const Flags& flags, std::string_view name) {
     if (is_one_of(type, "i32 i32_r int32")) return DataType::i32;
     if (is_one_of(type, "cf32 f32_c c complex64")) return DataType::cf32;
     if (is_one_of(type, "cf64 f64_c z complex128")) return DataType::cf64;
-    if (is_one_of(type, "f16_c bf16_c i8_c u8_c i32_c u32_c int8x4 u8_r u32_r f8 f8_r fp8 bf8 bf8_r bfp8"))
+    if (is_one_of(type,
+                  "f16_c bf16_c i8_c u8_c i32_c u32_c int8x4 u8_r u32_r f8 f8_r fp8 bf8 bf8_r bfp8 f8_fnuz_r "
+                  "bf8_fnuz_r f6_r bf6_r f4_r f32_f16_r f32_bf16_r"))
         return std::nullopt;
     throw flags.must_be(name, "a type, such as f32, f64, f16 or bf16");
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string>
 
 #include "readers/flags.hpp"
@@ -8,8 +9,15 @@
 namespace lockstep::readers {
 
 /// Lockstep's own options where they stand on a line of a file, as they do in a command that reproduces a result.
-inline constexpr Grammar own_grammar{.one_value = "batch type layout solver config workspace_limit load device",
-                                     .no_value = "json"};
+inline constexpr auto own_grammar = std::to_array<Flag>(
+    {{"--batch --type --layout --solver --config --workspace_limit --load --device", "VALUE"}, {"--json"}});
+
+inline constexpr auto activation_grammar = std::to_array<Flag>({
+    {"--activation", "none|relu", "Lockstep's own: relu is --activation_low 0"},
+    {"--activation_slope", "X", "Lockstep's own: multiply negative results by X, as leaky ReLU does"},
+    {"--activation_low", "X", "Lockstep's own: then raise results below X to it"},
+    {"--activation_high", "X", "Lockstep's own: then lower results above X to it"},
+});
 
 /// Reads the options of `own_grammar`, and "iters" and "verify".
 Settings settings_in(const Flags& flags);
@@ -17,7 +25,7 @@ Settings settings_in(const Flags& flags);
 /// The options that say how a problem is run, each after a space, as settings_in reads them.
 std::string options_text(const Settings& settings);
 
-/// From "activation", "activation_slope", "activation_low" and "activation_high".
+/// From the flags of `activation_grammar`.
 Activation activation_in(const Flags& flags);
 
 /// Nothing for a type that other tools have and Lockstep does not. Throws if the name is no type's.

@@ -4,6 +4,8 @@
 #include <charconv>
 #include <cmath>
 
+#include "backend/printable.hpp"
+
 namespace lockstep::readers {
 namespace {
 
@@ -49,24 +51,11 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
     return pieces;
 }
 
-std::string printable(std::string_view text) {
-    std::string shown;
-    for (const char c : text) {
-        const auto byte = static_cast<unsigned char>(c);
-        if (byte >= 0x80 && byte < 0xa0 && shown.ends_with('\xc2')) {  // U+0080 to U+009F are controls too.
-            shown.back() = '?';
-        } else {
-            shown += (byte < ' ' && c != '\t' && c != '\n') || byte == 0x7f ? '?' : c;
-        }
-    }
-    return shown;
-}
+std::string printable(std::string_view text) { return printable_lines(text); }
 
 std::string excerpt(std::string_view text) {
     constexpr std::size_t longest = 60;
-    std::string shown = printable(text.substr(0, longest));
-    std::ranges::replace_if(shown, [](char c) { return c == '\t' || c == '\n'; }, '?');
-    return fmt::format("'{}{}'", shown, text.size() > longest ? "..." : "");
+    return fmt::format("'{}{}'", lockstep::printable(text.substr(0, longest)), text.size() > longest ? "..." : "");
 }
 
 std::optional<double> real_in(std::string_view text) {

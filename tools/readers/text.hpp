@@ -35,7 +35,7 @@ std::string_view trimmed(std::string_view text, std::string_view characters = " 
 /// Empty pieces are kept.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
-/// With a `?` for each character that a terminal would obey, other than a tab or the end of a line.
+/// With each character that a terminal would obey escaped, other than a tab or the end of a line.
 std::string printable(std::string_view text);
 
 /// A user's text as part of a message: in quotes, short, and with no control characters.

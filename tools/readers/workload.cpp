@@ -36,6 +36,7 @@ Workload read_files(std::span<const std::string> paths, const Settings& settings
         } catch (const Error& error) {
             collector.refuse({name}, "", error);
         }
+        collector.end_file(name);
     }
     return std::move(collector).finish();
 }
@@ -47,6 +48,7 @@ Workload read_stream(std::istream& stream, const std::string& name, const Settin
     } catch (const Error& error) {
         collector.refuse({name}, "", error);
     }
+    collector.end_file(name);
     return std::move(collector).finish();
 }
 
@@ -55,8 +57,8 @@ Workload read_command(const std::string& name, std::span<const std::string> word
     for (const std::string& word : words) text += ' ' + shell_word(word);
     Collector collector(settings);
     collector.add({}, text, [&](Request& request) {
-        if (name == "gemm") return read_rocblas_bench(words, request);
-        read_miopen_driver(name, words, request);
+        if (name == "gemm") return read_rocblas_bench(words, true, request);
+        read_miopen_driver(name, words, false, request);
     });
     return std::move(collector).finish();
 }

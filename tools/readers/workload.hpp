@@ -40,8 +40,16 @@ struct Entry {
     std::string text{};     ///< What the line said.
 };
 
+/// The lines of one file for an operation that Lockstep does not run.
+struct Skip {
+    std::string operation{};  ///< As in "MIOpenDriver bnorm".
+    std::string origin{};     ///< "file:line" of the first.
+    std::int64_t count = 0;
+};
+
 struct Workload {
     std::vector<Entry> entries;  ///< In input order.
+    std::vector<Skip> skips;
     std::vector<std::string> warnings;
 };
 
