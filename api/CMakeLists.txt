@@ -7,13 +7,20 @@ add_library(lockstep_api OBJECT
     c/objects.cpp
     c/problems.cpp
     cache.cpp
+    check.cpp
     chooser.cpp
     code.cpp
+    control.cpp
     default_device.cpp
     devices.cpp
     engine.cpp
+    fault.cpp
     guard.cpp
     handle.cpp
+    helper/channel.cpp
+    helper/connection.cpp
+    helper/helper.cpp
+    helper/remote.cpp
     hidden_gfx803.cpp
     hip.cpp
     kernel.cpp
@@ -22,11 +29,12 @@ add_library(lockstep_api OBJECT
     prover.cpp
     selector.cpp
     settings.cpp
+    slow_notice.cpp
     store/database.cpp
     store/environment.cpp
     store/file_lock.cpp
     store/format.cpp
-    store/marker.cpp
+    store/lock_wait.cpp
     store/records.cpp
     store/store.cpp
     tuner.cpp
@@ -51,5 +59,13 @@ set_target_properties(lockstep PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0
 add_library(lockstep_core STATIC EXCLUDE_FROM_ALL)
 target_link_libraries(lockstep_core PUBLIC ${parts})
 
-add_dependencies(lockstep lockstep_hip_platforms)
-add_dependencies(lockstep_core lockstep_hip_platforms)
+# It has the backends and no solver, and lies beside the library.
+add_executable(lockstep-helper
+    default_device.cpp devices.cpp helper/channel.cpp helper/main.cpp helper/server.cpp hidden_gfx803.cpp)
+target_compile_definitions(lockstep-helper PRIVATE LOCKSTEP_VERSION="${PROJECT_VERSION}")
+target_include_directories(lockstep-helper PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/view)
+target_link_libraries(lockstep-helper PRIVATE lockstep_backend lockstep_hip lockstep_ocl)
+set_target_properties(lockstep-helper PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
+
+add_dependencies(lockstep lockstep-helper lockstep_hip_platforms)
+add_dependencies(lockstep_core lockstep-helper lockstep_hip_platforms)

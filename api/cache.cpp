@@ -5,7 +5,6 @@
 #include <atomic>
 
 #include "api/store/format.hpp"
-#include "api/store/records.hpp"
 #include "api/store/store.hpp"
 
 namespace lockstep {
@@ -107,7 +106,6 @@ std::size_t clear_cache(std::optional<Kind> kind) {
     std::size_t count = 0;
     store->edit([&](Database& database) { count = clear(database); }, clear);
     store->write(Store::Keep::in_memory, clear);
-    if (kind.value_or(Kind::verdict) == Kind::verdict) store::remove_markers(store->place().folder);
     return count;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <functional>
 #include <map>
@@ -32,6 +33,8 @@ struct Choice {
     solvers::Config config;
     backend::Plan plan;
     bool has_products = true;  ///< If not, the plan only scales the output, and the solver only lends its name.
+    /// If it stands in for a better one that could not be compiled or checked: when that is to be tried again.
+    std::optional<std::chrono::steady_clock::time_point> expiry{};
 
     /// Whether it is what others are checked against.
     [[nodiscard]] bool is_plain() const { return solver.starts_with("plain."); }

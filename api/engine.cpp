@@ -18,7 +18,7 @@ namespace {
 
 using backend::LogLevel;
 
-constexpr std::size_t most_remembered_plans = 4096;
+constexpr std::size_t most_remembered_steps = 2048;  // Each has a kernel object, and takes some 40 KB.
 
 /// Rounds to odd, so that the kernel's rounding to 16 bits gives the value nearest to the caller's.
 double float_for_second_rounding(double value) {
@@ -146,9 +146,27 @@ void Engine::forget_outdated_choices() {
     if (std::exchange(revision_, revision) != revision) ready_.clear();
 }
 
+// The programs stay built, so a plan that is needed again costs little.
+void Engine::make_room_for(const Ready& newcomer) {
+    const auto steps_of = [](const Ready& ready) { return std::max<std::size_t>(ready.plan.plan().steps.size(), 1); };
+    std::size_t steps = steps_of(newcomer);
+    for (const auto& [request, ready] : ready_) steps += steps_of(ready);
+    while (steps > most_remembered_steps && !ready_.empty()) {
+        const auto oldest =
+            std::ranges::min_element(ready_, {}, [](const auto& entry) { return entry.second.last_use; });
+        steps -= steps_of(oldest->second);
+        ready_.erase(oldest);
+    }
+}
+
 Engine::Ready& Engine::ready_for(Request&& request) {
     forget_outdated_choices();
-    if (const auto found = ready_.find(request); found != ready_.end()) return found->second;
+    if (const auto found = ready_.find(request); found != ready_.end()) {
+        Ready& ready = found->second;
+        ready.last_use = ++uses_;
+        if (!ready.expiry || std::chrono::steady_clock::now() < *ready.expiry) return ready;
+        ready_.erase(found);
+    }
 
     const solvers::Task task = validated(request.task);
     Choice choice = selector_.settle(task, request.constraints);
@@ -159,21 +177,23 @@ Engine::Ready& Engine::ready_for(Request&& request) {
                 {},
                 static_cast<std::size_t>(solvers::written_operand(task.problem))};
     ready.names = verify::formula_of(task.problem).names;
+    ready.expiry = choice.expiry;
+    ready.last_use = ++uses_;
     if (ready.plan.plan().derived.bytes > 0) ready.recipe = recipe_of(ready.plan.plan());
     for (const Tensor& tensor : solvers::operands(task.problem)) {
         const auto role = static_cast<backend::Role>(ready.footprints.size());
         ready.footprints.push_back(touches(ready.plan.plan(), role) ? footprint_of(tensor) : Footprint{});
     }
     ready.workspace = footprint_of({DataType::i8, {static_cast<std::int64_t>(ready.plan.plan().workspace)}, {1}});
-    if (ready_.size() >= most_remembered_plans) ready_.clear();  // The programs stay built, so this costs little.
+    make_room_for(ready);
     return ready_.emplace(std::move(request), std::move(ready)).first->second;
 }
 
 Buffer Engine::allocate_for(std::size_t bytes, std::string_view purpose) {
     try {
         return allocate(bytes, Access::write);
-    } catch (const Error& error) {
-        fail(error.kind(), error.what(), ". That is ", purpose);
+    } catch (const OutOfMemory& error) {
+        throw OutOfMemory(concat(error.what(), ". That is ", purpose));
     }
 }
 
@@ -200,14 +220,14 @@ backend::Range Engine::workspace_for(const Ready& ready, const Options& options,
 
 void Engine::run_guarded(Ready& ready, const Problem& problem, const backend::Bindings& bindings, bool is_forced) {
     const backend::Plan& plan = ready.plan.plan();
-    const std::string found =
-        fault_of_call(*handle_, problem, plan, bindings, [&] { executor_.run(ready.plan, bindings); });
+    const std::string found = fault_of_call(*handle_, problem, ready.solver, plan, bindings,
+                                            [&](const backend::Bindings& given) { executor_.run(ready.plan, given); });
     if (found.empty()) return;
 
     std::set<std::string> kernels;
     for (const backend::Step& step : plan.steps) kernels.insert(name_of(step));
-    const Fault fault = selector_.prover().fault_of(problem, {ready.solver, ready.config, {}}, "under guard, " + found,
-                                                    store::SetAside::Term::for_good);
+    const Fault fault = Fault::of(Fault::Kind::wrong, problem, {ready.solver, ready.config, {}}, handle_->info(),
+                                  "under guard, " + found);
     if (!is_forced) selector_.prover().set_aside(fault);
     fail(ErrorKind::device_error, "solver ", ready.solver, " (", join(kernels, ", "), ") is wrong: ", fault.text());
 }

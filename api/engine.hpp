@@ -50,9 +50,12 @@ private:
         std::string recipe{};  // Of what the plan derives.
         Footprint workspace{};
         std::vector<std::string_view> names{};  // Of the operands.
+        std::optional<std::chrono::steady_clock::time_point> expiry{};
+        std::uint64_t last_use = 0;
     };
 
     void forget_outdated_choices();
+    void make_room_for(const Ready& newcomer);
     Ready& ready_for(Request&& request);
     backend::Range workspace_for(const Ready& ready, const Options& options, std::span<const backend::Range> operands);
     Buffer allocate_for(std::size_t bytes, std::string_view purpose);
@@ -64,6 +67,7 @@ private:
     Selector selector_;
     backend::Executor executor_;
     std::unordered_map<Request, Ready, RequestHash> ready_;
+    std::uint64_t uses_ = 0;
     std::size_t revision_ = 0;  // The selector's, when ready_ was last compared with it.
     Buffer workspace_;
 };

@@ -15,6 +15,7 @@ namespace {
 using backend::Range;
 
 constexpr std::size_t band = 4 * backend::pointer_alignment;
+constexpr int private_runs = 3;
 
 bool holds(const Range& range, const backend::Memory* memory, std::size_t byte) {
     const Range spot{memory, byte};
@@ -43,7 +44,7 @@ public:
             if (byte < range_.offset) return concat("it wrote ", range_.offset - byte, " bytes before ", name_);
             const std::size_t inside = byte - range_.offset;
             if (inside >= range_.size)
-                return concat("it wrote ", inside - range_.size, " bytes past the end of ", name_);
+                return concat("it wrote ", verify::past_the_end(inside - range_.size), " of ", name_);
             return concat("it wrote byte ", inside, " of ", name_, ", which is not for it to write");
         }
         return {};
@@ -51,6 +52,15 @@ public:
 
     [[nodiscard]] verify::Array before(const Tensor& tensor) const { return array_in(before_, tensor); }
     [[nodiscard]] verify::Array after(const Tensor& tensor) const { return array_in(after_, tensor); }
+
+    /// What the range held before the call, in new memory, at the same place in a page.
+    [[nodiscard]] Buffer private_copy() const {
+        if (range_.size == 0) return {};
+        const std::size_t shift = range_.offset % backend::pointer_alignment;
+        const Buffer copy = allocate_between_bands(handle_, shift + range_.size, Access::write).slice(shift);
+        handle_.write(BufferAccess::range_of(copy), before_.data() + (range_.offset - window_.offset), range_.size);
+        return copy;
+    }
 
 private:
     [[nodiscard]] std::vector<std::byte> contents() const {
@@ -78,26 +88,12 @@ std::string first_stray_write(std::vector<Watch>& watches, const Watch::Permit& 
     return {};
 }
 
-}  // namespace
-
-Buffer allocate_between_bands(backend::Handle& handle, std::size_t bytes, Access access) {
-    if (verify::checks_addresses(handle.info()) || bytes > handle.info().max_allocation - 2 * band)
-        return BufferAccess::whole(handle.allocate(bytes, access), bytes);
-    const Buffer whole = BufferAccess::whole(handle.allocate(bytes + 2 * band, access), bytes + 2 * band);
-    // In each floating type a signalling NaN or a huge number, so that arithmetic on it shows too.
-    const std::vector<std::uint32_t> pattern(band / 4, 0xffa5fda5);
-    for (const std::size_t start : {std::size_t{0}, band + bytes}) {
-        handle.write(BufferAccess::range_of(whole.slice(start, band)), pattern.data(), band);
-    }
-    return whole.slice(band, bytes);
-}
-
-std::string fault_of_call(backend::Handle& handle, const Problem& problem, const backend::Plan& plan,
-                          const backend::Bindings& bindings, const std::function<void()>& call) {
+/// `watches` gets one for each operand, then the workspace's, and that of the constant operand's other form.
+std::string watched_call(backend::Handle& handle, const Problem& problem, const backend::Plan& plan,
+                         const backend::Bindings& bindings, const Call& call, std::vector<Watch>& watches) {
     const verify::Formula formula = verify::formula_of(problem);
     const std::vector<Tensor> tensors = solvers::operands(problem);
     std::vector<Range> ranges;
-    std::vector<Watch> watches;
     for (const Tensor& tensor : tensors) {
         Range range =
             touches(plan, static_cast<backend::Role>(ranges.size())) ? bindings.operands[ranges.size()] : Range{};
@@ -109,7 +105,7 @@ std::string fault_of_call(backend::Handle& handle, const Problem& problem, const
     watches.emplace_back(handle, "the workspace", workspace);
     watches.emplace_back(handle, "the constant operand's other form", bindings.derived);
 
-    call();
+    call(bindings);
 
     const Range& written = ranges[formula.output];
     if (written.size == 0) return {};
@@ -133,6 +129,45 @@ std::string fault_of_call(backend::Handle& handle, const Problem& problem, const
     }
     const verify::Array output = watches[formula.output].after(tensor);
     return verify::Reference(inputs).judge(output, plan.numerics).fault;
+}
+
+}  // namespace
+
+Buffer allocate_between_bands(backend::Handle& handle, std::size_t bytes, Access access) {
+    if (verify::checks_addresses(handle.info()) || bytes > handle.info().max_allocation - 2 * band)
+        return BufferAccess::whole(handle.allocate(bytes, access), bytes);
+    const Buffer whole = BufferAccess::whole(handle.allocate(bytes + 2 * band, access), bytes + 2 * band);
+    // In each floating type a signalling NaN or a huge number, so that arithmetic on it shows too.
+    const std::vector<std::uint32_t> pattern(band / 4, 0xffa5fda5);
+    for (const std::size_t start : {std::size_t{0}, band + bytes}) {
+        handle.write(BufferAccess::range_of(whole.slice(start, band)), pattern.data(), band);
+    }
+    return whole.slice(band, bytes);
+}
+
+std::string fault_of_call(backend::Handle& handle, const Problem& problem, const std::string& solver,
+                          const backend::Plan& plan, const backend::Bindings& bindings, const Call& call) {
+    std::vector<Watch> watches;
+    const std::string found = watched_call(handle, problem, plan, bindings, call, watches);
+    if (found.empty()) return {};
+
+    // Others can reach the caller's memory, so only a fault that repeats where they cannot is the solver's.
+    for (int run = 0; run < private_runs; ++run) {
+        std::vector<Buffer> copies;
+        std::vector<Range> ranges;
+        for (const Watch& watch : watches)
+            ranges.push_back(BufferAccess::range_of(copies.emplace_back(watch.private_copy())));
+        backend::Bindings copied = bindings;
+        copied.operands = std::span(ranges).first(ranges.size() - 2);
+        copied.workspace = ranges[ranges.size() - 2];
+        copied.derived = ranges.back();
+        copied.is_derived = false;
+        std::vector<Watch> unused;
+        if (!watched_call(handle, problem, plan, copied, call, unused).empty()) return found;
+    }
+    fail(ErrorKind::invalid, "under guard, the call went wrong (", found, "), but solver ", solver,
+         " is right on a private copy of its operands. See whether two of the buffers are the same memory, or another "
+         "thread or queue writes to them, or next to them, during the call");
 }
 
 std::string fault_of_launch(backend::Handle& handle, const backend::Launch& launch, std::span<const Range> buffers,

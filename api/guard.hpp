@@ -16,9 +16,12 @@ namespace lockstep::api {
 /// Between two bands of a pattern, so that a stray write lands in memory that is watched, and changes it.
 Buffer allocate_between_bands(backend::Handle& handle, std::size_t bytes, Access access);
 
-/// Makes the call, waits, and says what is wrong with its result or with the memory around it. Empty if nothing is.
-std::string fault_of_call(backend::Handle& handle, const Problem& problem, const backend::Plan& plan,
-                          const backend::Bindings& bindings, const std::function<void()>& call);
+using Call = std::function<void(const backend::Bindings&)>;
+
+/// Makes the call, waits, and says what the solver did wrong to its result or to the memory around it. Empty if nothing
+/// is wrong. Throws ErrorKind::invalid for a fault that does not repeat on a private copy of the operands.
+std::string fault_of_call(backend::Handle& handle, const Problem& problem, const std::string& solver,
+                          const backend::Plan& plan, const backend::Bindings& bindings, const Call& call);
 
 /// The same for a user's kernel, which may change the buffers that it is given to write, and nothing else.
 std::string fault_of_launch(backend::Handle& handle, const backend::Launch& launch,

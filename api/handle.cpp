@@ -1,3 +1,6 @@
+#include <tuple>
+#include <utility>
+
 #include "api/buffer_access.hpp"
 #include "api/devices.hpp"
 #include "api/handle_state.hpp"
@@ -25,7 +28,7 @@ void Handle::State::run(Problem problem, std::initializer_list<backend::Range> o
              "a problem with a bias or a separate output goes through Handle::run: call run(problem, {",
              join(verify::formula_of(validated(problem)).names, ", "), "})");
     }
-    const std::lock_guard lock(turn);
+    const auto held = lock();
     engine.run(std::move(problem), operands, options);
 }
 
@@ -33,28 +36,34 @@ Handle::Handle(std::string_view device)
     : Handle(std::make_unique<State>(api::open_device(device), solvers::all_solvers())) {}
 Handle::Handle(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Handle::Handle(Handle&& other) noexcept = default;
-Handle& Handle::operator=(Handle&& other) noexcept = default;
-Handle::~Handle() = default;
+Handle& Handle::operator=(Handle&& other) noexcept {
+    const Handle replaced(std::exchange(state_, std::move(other.state_)));
+    return *this;
+}
+
+Handle::~Handle() {
+    if (backend::has_inherited_drivers()) std::ignore = state_.release();
+}
 
 const Device& Handle::device() const { return state_->engine.handle().info(); }
 
 Buffer Handle::allocate(std::size_t bytes, Access access) {
-    const std::lock_guard lock(state_->turn);
+    const auto lock = state_->lock();
     return state_->engine.allocate(bytes, access);
 }
 
 void Handle::write(const Buffer& to, const void* from, std::size_t bytes) {
-    const std::lock_guard lock(state_->turn);
+    const auto lock = state_->lock();
     state_->engine.handle().write(range(to), from, bytes);
 }
 
 void Handle::read(const Buffer& from, void* to, std::size_t bytes) {
-    const std::lock_guard lock(state_->turn);
+    const auto lock = state_->lock();
     state_->engine.handle().read(range(from), to, bytes);
 }
 
 void Handle::finish() {
-    const std::lock_guard lock(state_->turn);
+    const auto lock = state_->lock();
     state_->engine.handle().finish();
 }
 
@@ -81,37 +90,37 @@ void Handle::reduce(const Reduce& problem, const Buffer& from, const Buffer& to,
 
 void Handle::run(const Problem& problem, const std::vector<Buffer>& operands, const Options& options) {
     const std::vector<backend::Range> ranges = ranges_of(operands);
-    const std::lock_guard lock(state_->turn);
+    const auto lock = state_->lock();
     state_->engine.run(problem, ranges, options);
 }
 
 void Handle::prepare(const Problem& problem, const Options& options) {
-    const std::lock_guard lock(state_->turn);
+    const auto lock = state_->lock();
     state_->engine.prepare(problem, options);
 }
 
 std::vector<Timing> Handle::find(const Problem& problem, const Options& options) {
-    const std::lock_guard lock(state_->turn);
+    const auto lock = state_->lock();
     return state_->engine.tune(problem, options, std::nullopt);
 }
 
 std::vector<Timing> Handle::search(const Problem& problem, double seconds, const Options& options) {
-    const std::lock_guard lock(state_->turn);
+    const auto lock = state_->lock();
     return state_->engine.tune(problem, options, seconds);
 }
 
 std::size_t Handle::workspace_size(const Problem& problem, const Options& options) const {
-    const std::lock_guard lock(state_->turn);
+    const auto lock = state_->lock();
     return state_->engine.workspace_size(problem, options);
 }
 
 Explanation Handle::explain(const Problem& problem, const Options& options) const {
-    const std::lock_guard lock(state_->turn);
+    const auto lock = state_->lock();
     return state_->engine.explain(problem, options);
 }
 
 Numerics Handle::numerics(const Problem& problem, const std::vector<Buffer>& operands, const Options& options) {
-    const std::lock_guard lock(state_->turn);
+    const auto lock = state_->lock();
     return state_->engine.numerics(problem, ranges_of(operands), options);
 }
 

@@ -3,6 +3,7 @@
 #include <mutex>
 
 #include "api/engine.hpp"
+#include "backend/fork.hpp"
 #include "lockstep/handle.hpp"
 
 namespace lockstep {
@@ -12,7 +13,13 @@ struct Handle::State {
     explicit State(Arguments&&... arguments) : engine(std::forward<Arguments>(arguments)...) {}
     void run(Problem problem, std::initializer_list<backend::Range> operands, const Options& options);
 
-    std::mutex turn;  // Held by every use of the engine, since a call may set a solver aside.
+    /// Held by every use of the engine, since a call may set a solver aside.
+    [[nodiscard]] std::lock_guard<std::mutex> lock() {
+        backend::require_own_drivers();
+        return std::lock_guard(mutex);
+    }
+
+    std::mutex mutex;
     api::Engine engine;
 };
 
@@ -30,9 +37,7 @@ struct HandleAccess {
 
         backend::Handle& operator*() const { return handle; }
     };
-    static Turn turn_on(const Handle& handle) {
-        return {std::lock_guard(handle.state_->turn), handle.state_->engine.handle()};
-    }
+    static Turn turn_on(const Handle& handle) { return {handle.state_->lock(), handle.state_->engine.handle()}; }
 };
 
 }  // namespace lockstep

@@ -65,7 +65,7 @@ void Kernel::set(std::size_t index, KernelArgument argument) {
 Kernel Handle::load(const Code& code, const std::string& entry) {
     const backend::Handle& handle = state_->engine.handle();
     const backend::Program program = program_of(code, handle.info());
-    const std::lock_guard lock(state_->turn);
+    const auto lock = state_->lock();
     auto state = std::make_unique<Kernel::State>(
         Kernel::State{handle.id(), state_->engine.executor().kernel_for(program, entry)});
     state->kept.resize(state->signature().parameters.size());
@@ -93,7 +93,7 @@ void Handle::launch(const Kernel& kernel, const Grid& grid, const std::vector<Ke
         }};
     for (const KernelArgument& argument : arguments) launch.arguments.push_back(std::visit(convert, argument));
 
-    const std::lock_guard lock(state_->turn);
+    const auto lock = state_->lock();
     state_->engine.launch(*kernel.state_->kernel, launch, buffers);
 }
 

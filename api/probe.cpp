@@ -25,8 +25,10 @@ constexpr std::int64_t widest_alignment = 16;  // In elements: no kernel has a v
 struct Target {
     std::int64_t m, n, k, batch;
     bool may_grow;
+    bool flips_a = false, flips_b = false;  // Of a real GEMM, where the same kernels read a factor either way.
 };
-constexpr Target wide{263, 257, 19, 2, true}, deep{37, 23, 1061, 1, true}, cut_down{331, 67, 131, 3, false};
+constexpr Target wide{263, 257, 19, 2, true, true}, deep{37, 23, 1061, 1, true, false, true},
+    cut_down{331, 67, 131, 3, false};
 
 /// One thing about a problem that a probe may change.
 template <class Kind>
@@ -202,7 +204,15 @@ public:
                 }
             }
         }
-        if constexpr (std::is_same_v<Kind, Convolution>) {
+        if constexpr (std::is_same_v<Kind, Gemm>) {
+            const auto flip = [&](Transpose Gemm::* transpose) {
+                const Transpose other = probe.*transpose == Transpose::no ? Transpose::yes : Transpose::no;
+                if (!solvers::is_complex(probe.type))
+                    adopt(probe, [&](Gemm& changed) { changed.*transpose = other; }, true);
+            };
+            if (target.flips_a) flip(&Gemm::trans_a);
+            if (target.flips_b) flip(&Gemm::trans_b);
+        } else {
             // Groups this small may be the lanes of a vector, so there must be several vectors of them.
             const Knob<Kind>& groups = knobs.at(1);
             Kind crowded = probe;
@@ -286,8 +296,10 @@ std::vector<Problem> probes_for(const solvers::Task& task, const solvers::Solver
 }
 
 std::string kind_of(const Problem& problem) {
-    if (const auto* gemm = std::get_if<Gemm>(&problem)) return key_at_fixed_sizes(*gemm);
-    return key_at_fixed_sizes(std::get<Convolution>(problem));
+    if (const auto* conv = std::get_if<Convolution>(&problem)) return key_at_fixed_sizes(*conv);
+    Gemm gemm = std::get<Gemm>(problem);
+    if (!solvers::is_complex(gemm.type)) gemm.trans_a = gemm.trans_b = Transpose::no;
+    return key_at_fixed_sizes(gemm);
 }
 
 }  // namespace lockstep::api

@@ -13,7 +13,8 @@ namespace lockstep::api {
 std::vector<Problem> probes_for(const solvers::Task& task, const solvers::Solver& solver, const solvers::Config& config,
                                 const backend::DeviceInfo& device);
 
-/// The same for all problems that differ only in their sizes, and so could stand for each other as probes.
+/// The same for all problems that differ only in their sizes, or a real GEMM's transposes, and so could stand for
+/// each other as probes.
 std::string kind_of(const Problem& problem);
 
 }  // namespace lockstep::api

@@ -2,72 +2,45 @@
 
 #include <algorithm>
 
-#include "api/handle_state.hpp"
+#include "api/check.hpp"
 #include "api/probe.hpp"
-#include "api/store/marker.hpp"
+#include "api/slow_notice.hpp"
 #include "backend/digest.hpp"
-#include "solvers/problems/problems.hpp"
-#include "solvers/roles.hpp"
-#include "solvers/solvers.hpp"
 
 namespace lockstep::api {
 namespace {
 
-using backend::LogLevel;
-using Term = store::SetAside::Term;
-
-constexpr int runs_of_a_probe = 3;
 constexpr std::size_t most_remembered_passes = 4096;
+constexpr int attempts_if_interrupted = 3;
 
-/// Where the operands start, so that the probe is aligned as the task is.
-verify::Placement placement_of(const solvers::Task& task, const Problem& probe) {
-    verify::Placement placement;
-    for (const Tensor& tensor : solvers::operands(probe)) {
-        const std::size_t bytes = task.alignment.at(placement.offsets.size()) % solvers::full_alignment;
-        placement.offsets.push_back(static_cast<std::int64_t>(bytes / size_of(solvers::component_type(tensor.type))));
-    }
-    return placement;
+/// Whether it is of the solvers that are checked, and that another can stand in for.
+bool is_fast(const solvers::Task& task, const Choice& choice) {
+    const bool multiplies =
+        std::holds_alternative<Gemm>(task.problem) || std::holds_alternative<Convolution>(task.problem);
+    return multiplies && choice.has_products && !choice.is_plain();
 }
 
-/// What a rig, which asks for the workspace of aligned operands, would lack for the task's. They may have to be packed.
-std::size_t workspace_for_alignment(const solvers::Task& task, const Problem& probe, const solvers::Solver& solver,
-                                    const solvers::Config& config, const backend::DeviceInfo& device) {
-    const auto workspace_of = [&](const solvers::Task& placed) {
-        backend::Plan plan = solver.plan(placed, device, config);
-        solvers::derive_in_workspace(plan);
-        return plan.workspace;
-    };
-    const std::size_t needed = workspace_of({probe, task.alignment});
-    return needed - std::min(needed, workspace_of({probe}));
-}
-
-std::string plain_solver_for(const Problem& problem) {
-    return std::holds_alternative<Gemm>(problem) ? "plain.gemm" : "plain.conv";
+bool is_own(const Fault& fault) {
+    return fault.kind == Fault::Kind::wrong || fault.kind == Fault::Kind::run || fault.kind == Fault::Kind::build;
 }
 
 }  // namespace
 
-std::string Fault::text() const {
-    return concat(record.reason, record.command.empty() ? "" : "; to reproduce: ", record.command,
-                  detail.empty() ? "" : "\n", detail);
-}
-
+// A handle that checks nothing has a Helper that is never started, and waits for no other handle.
 Prover::Prover(backend::Handle& handle, std::vector<solvers::SolverPointer> solvers,
                std::shared_ptr<backend::Programs> programs, std::shared_ptr<store::Records> records, backend::Log log,
-               bool is_enabled)
+               const Settings& settings)
     : handle_(handle),
       solvers_(std::move(solvers)),
       programs_(std::move(programs)),
       records_(std::move(records)),
       log_(log),
-      is_enabled_(is_enabled) {}
+      is_enabled_(settings.proves),
+      helper_(is_enabled_ ? helper::Helper::of(handle.info(), settings.helper)
+                          : std::make_shared<helper::Helper>(helper::Settings{})) {}
 
 std::shared_ptr<Handle> Prover::scratch() {
-    if (!scratch_) {
-        std::vector<solvers::SolverPointer> solvers = solvers_;
-        solvers.insert(solvers.end(), {solvers::make_plain_gemm(), solvers::make_plain_conv()});
-        scratch_ = std::make_shared<Handle>(HandleAccess::make(handle_.sibling(), solvers, {}, programs_));
-    }
+    if (!scratch_) scratch_ = std::make_shared<Handle>(scratch_handle(handle_.sibling(), solvers_, programs_));
     return scratch_;
 }
 
@@ -77,123 +50,36 @@ const std::map<std::string, std::string>& Prover::set_asides() {
 }
 
 void Prover::set_aside(const Fault& fault) {
-    const store::SetAside& record = fault.record;
-    if (set_asides().contains(record.solver)) return;
-    set_asides_->emplace(record.solver, record.reason);
-    records_->keep(record);
-    const char* term = record.term == Term::process ? " in this process" : record.term == Term::day ? " for a day" : "";
-    log_.write(LogLevel::warning, "solver ", record.solver, " is set aside on ", handle_.info().name, term, ": ",
-               fault.text());
+    if (!is_own(fault) || set_asides().contains(fault.solver)) return;
+    const bool is_for_good = fault.kind == Fault::Kind::wrong;
+    set_asides_->emplace(fault.solver, fault.reason);
+    records_->keep({fault.solver, fault.reason, fault.command,
+                    is_for_good ? store::SetAside::Term::for_good : store::SetAside::Term::day});
+    static_cast<void>(records_->is_first_mention(fault.solver));
+    log_.write(backend::LogLevel::warning, "solver ", fault.solver, " is set aside on ", handle_.info().name,
+               is_for_good ? "" : " for a day", ": ", fault.text());
 }
 
-Fault Prover::fault_of(const Problem& problem, const Choice& choice, std::string reason, Term term) const {
-    std::string command = command_of(problem);
-    if (!command.empty()) {
-        const std::string config = choice.config.text();
-        command += concat(" --solver ", choice.solver, config.empty() ? "" : " --config ", config, " --device ",
-                          handle_.info().id);
+/// The digests of the passes that the choice lacks: one for each of its kernels, on this kind of problem.
+std::vector<std::string> Prover::unchecked_kernels(const solvers::Task& task, const Choice& choice) {
+    if (!is_enabled_ || !is_fast(task, choice)) return {};
+    const std::string use = concat(choice.solver, ' ', kind_of(task.problem), ' ');
+    std::set<std::string> digests;
+    for (const backend::Step& step : choice.plan.steps) {
+        const auto* launch = std::get_if<backend::Launch>(&step);
+        digests.insert(
+            backend::digest_of(use + name_of(step) + ' ' + (launch ? programs_->recipe_of(launch->program) : "")));
     }
-    return {{choice.solver, std::move(reason), std::move(command), term}};
-}
-
-Fault Prover::driver_fault(const Problem& problem, const Choice& choice, const std::string& when, const Error& error) {
-    scratch_.reset();
-    Fault fault = fault_of(problem, choice, when + "the driver reported a fault", Term::day);
-    fault.detail = error.what();
-    return fault;
-}
-
-std::optional<Fault> Prover::build(const solvers::Task& task, const Choice& choice) {
-    try {
-        for (const backend::Launch* launch : launches_of(choice.plan)) {
-            if (std::optional<std::string> reason = programs_->misfit_of(*launch)) {
-                log_.write(LogLevel::debug, choice.solver, ' ', choice.config.text(), " does not fit: ", *reason);
-                return Fault{{choice.solver, std::move(*reason), {}, Term::process}, {}, true, true};
-            }
-        }
-        return std::nullopt;
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::device_error) throw;
-        // A full disk or a killed compiler looks the same, so it is tried again tomorrow.
-        Fault fault = fault_of(task.problem, choice, "the driver did not build one of its kernels", Term::day);
-        fault.detail = error.what();
-        fault.is_of_build = true;
-        return fault;
-    }
-}
-
-/// The digest of the check that the choice has yet to pass.
-std::optional<std::string> Prover::pending_check(const solvers::Task& task, const Choice& choice) {
-    const bool multiplies =
-        std::holds_alternative<Gemm>(task.problem) || std::holds_alternative<Convolution>(task.problem);
-    if (!is_enabled_ || !multiplies || !choice.has_products || choice.is_plain()) return std::nullopt;
-
-    std::set<std::string> kernels;
-    for (const backend::Launch* launch : launches_of(choice.plan)) {
-        kernels.insert(concat(programs_->recipe_of(launch->program), ' ', launch->entry));
-    }
-    std::string digest = backend::digest_of(
-        concat(choice.solver, ' ', choice.config.text(), ' ', kind_of(task.problem), ' ', join(kernels, " ")));
-    if (passed_.contains(digest)) return std::nullopt;
-    if (!records_->has_passed(digest)) return digest;
     if (passed_.size() >= most_remembered_passes) passed_.clear();
-    passed_.insert(std::move(digest));
-    return std::nullopt;
-}
-
-/// The plain solver shares a compiler and some code with the others, so the host confirms it. Nothing if it fails or
-/// cannot run, which is no verdict on the solver that is being checked: the host then judges that alone.
-std::optional<verify::Outcome> Prover::plain_outcome(const verify::Inputs& inputs, const verify::Placement& placement,
-                                                     const verify::Reference& reference, bool may_blame) {
-    const Problem& probe = inputs.problem();
-    const Choice plain{plain_solver_for(probe), {}, {}};
-    if (set_asides().contains(plain.solver)) return std::nullopt;
-    const std::shared_ptr<Handle> queue = scratch();
-    try {
-        queue->prepare(probe, {.solver = plain.solver});
-    } catch (const Error&) {
-        return std::nullopt;
-    }
-    verify::Rig rig(*queue, inputs, placement);
-    Fault fault;
-    try {
-        verify::Outcome outcome = rig.run({.solver = plain.solver});
-        const verify::Verdict verdict = judge(outcome, reference);
-        if (verdict.ok()) return outcome;
-        fault = fault_of(probe, plain, "in a check, " + verdict.fault, Term::for_good);
-    } catch (const Error& error) {
-        if (error.kind() != ErrorKind::device_error) throw;
-        fault = driver_fault(probe, plain, "in a check, ", error);
-    }
-    if (may_blame) set_aside(fault);
-    return std::nullopt;
-}
-
-std::optional<Fault> Prover::check(const solvers::Task& task, const Choice& choice, bool is_forced) {
-    const solvers::Solver& solver = **std::ranges::find(solvers_, choice.solver, &solvers::Solver::id);
-    for (const Problem& probe : probes_for(task, solver, choice.config, handle_.info())) {
-        log_.write(LogLevel::debug, "checking ", choice.solver, ' ', choice.config.text(), " on ", key_of(probe));
-        const verify::Inputs inputs(probe, verify::Data::integers);
-        const verify::Reference reference(inputs);
-        verify::Placement placement = placement_of(task, probe);
-        placement.spare_workspace = workspace_for_alignment(task, probe, solver, choice.config, handle_.info());
-        const std::optional<verify::Outcome> plain = plain_outcome(inputs, placement, reference, !is_forced);
-        const std::shared_ptr<Handle> queue = scratch();
-        verify::Rig rig(*queue, inputs, placement);
-        for (int run = 1; run <= runs_of_a_probe; ++run) {
-            const std::string when = concat("in run ", run, " of its check, ");
-            try {
-                const verify::Outcome outcome = rig.run({.solver = choice.solver, .config = choice.config.text()});
-                if (plain && outcome.damage.empty() && !first_difference(outcome.output, plain->output)) continue;
-                const verify::Verdict verdict = judge(outcome, reference);
-                if (!verdict.ok()) return fault_of(probe, choice, when + verdict.fault, Term::for_good);
-            } catch (const Error& error) {
-                if (error.kind() != ErrorKind::device_error) throw;
-                return driver_fault(probe, choice, when, error);
-            }
+    std::vector<std::string> unchecked;
+    for (const std::string& digest : digests) {
+        if (passed_.contains(digest) || records_->has_passed(digest)) {
+            passed_.insert(digest);
+        } else {
+            unchecked.push_back(digest);
         }
     }
-    return std::nullopt;
+    return unchecked;
 }
 
 /// What another handle or process has found since this one read the store.
@@ -202,47 +88,93 @@ std::optional<Fault> Prover::known_fault(const solvers::Task& task, const Choice
     set_asides_->merge(records_->set_asides());
     const auto found = set_asides_->find(choice.solver);
     if (found == set_asides_->end()) return std::nullopt;
-    return fault_of(task.problem, choice, found->second, Term::process);
+    return Fault::of(Fault::Kind::wrong, task.problem, choice, handle_.info(), found->second);
 }
 
-std::optional<Fault> Prover::try_out(const solvers::Task& task, const Choice& choice,
-                                     const std::function<std::optional<Fault>()>& work) {
-    if (std::optional<Fault> fault = known_fault(task, choice)) return fault;
-    store::Marker marker(records_->marker_of(choice.solver),
-                         backend::digest_of(key_of(task.problem) + choice.config.text()));
-    std::optional<Fault> fault = known_fault(task, choice);
-    if (fault) return fault;
+/// Whether it needs neither a check nor the compiler. Stored code is loaded to find out.
+bool Prover::is_ready(const solvers::Task& task, const Choice& choice) {
+    return unchecked_kernels(task, choice).empty() &&
+           std::ranges::all_of(launches_of(choice.plan),
+                               [&](const backend::Launch* launch) { return programs_->load(launch->program); });
+}
 
-    if (marker.objection()) {
-        fault = fault_of(task.problem, choice, *marker.objection(), Term::process);
-    } else {
-        fault = build(task, choice);
-        if (!fault) fault = work();
-        marker.note_completion();
-    }
-    if (fault && !fault->is_of_build) set_aside(*fault);  // While those who wait for the marker still wait.
-    return fault;
+std::optional<Fault> Prover::attempt(const solvers::Task& task, const Choice& choice, bool is_forced) {
+    // The threads of a process check one thing at a time, and each finds what the last has stored.
+    const std::lock_guard lock(helper_->mutex);
+    if (is_ready(task, choice)) return std::nullopt;
+    if (std::optional<Fault> fault = is_forced || !is_fast(task, choice) ? std::nullopt : known_fault(task, choice))
+        return fault;
+
+    const std::vector<std::string> unchecked = unchecked_kernels(task, choice);
+    const bool runs_probes = !unchecked.empty();
+    Check check(handle_, *programs_, solvers_, *helper_, log_);
+    std::optional<Fault> fault =
+        check.run(task, choice, {runs_probes, runs_probes && !set_asides().contains(plain_solver_for(task.problem))});
+    if (!is_forced && check.plain_fault()) set_aside(*check.plain_fault());
+    if (!is_forced && fault && fault->kind != Fault::Kind::build) set_aside(*fault);
+    if (fault) return fault;
+    programs_->save(choice.plan);
+    if (!runs_probes) return std::nullopt;
+
+    log_.write(backend::LogLevel::debug, choice.solver, " passed its check for ", key_of(task.problem));
+    records_->keep_passes(unchecked, choice.solver, choice.config.text(), key_of(task.problem));
+    passed_.insert(unchecked.begin(), unchecked.end());
+    return std::nullopt;
+}
+
+/// The next call tries again. After that the pauses grow, until the attempts take a tenth of the time.
+void Prover::postpone(const Fault& fault, Clock::duration cost) {
+    Postponement& postponement = postponed_[fault.solver];
+    postponement.fault = fault;
+    postponement.until = Clock::now() + cost * std::min(postponement.failures++, 9);
+    if (!records_->is_first_mention(fault.solver + " for now")) return;
+    log_.write(backend::LogLevel::warning, "a slower solver stands in for ", fault.solver, " on ", handle_.info().name,
+               " until its kernels can be compiled and checked",
+               fault.kind == Fault::Kind::machine ? ". See whether a disk is full or memory is short" : "", ": ",
+               fault.reason, fault.detail.empty() ? "" : "\n", fault.detail);
 }
 
 std::optional<Fault> Prover::admit(const solvers::Task& task, const Choice& choice, bool is_forced) {
-    const auto check_if_pending = [&] {
-        const std::optional<std::string> digest = pending_check(task, choice);
-        if (!digest) return std::optional<Fault>();
-        std::optional<Fault> fault = check(task, choice, is_forced);
-        if (!fault) {
-            records_->keep_pass(*digest, choice.solver, choice.config.text(), key_of(task.problem));
-            passed_.insert(*digest);
+    if (!is_ready(task, choice)) {
+        const bool may_postpone = !is_forced && is_fast(task, choice);
+        const Clock::time_point start = Clock::now();
+        if (may_postpone && start < next_attempt(choice.solver)) return postponed_.at(choice.solver).fault;
+
+        const SlowNotice notice(log_, handle_.info().name);
+        std::optional<Fault> fault = attempt(task, choice, is_forced);
+        for (int count = 1; count < attempts_if_interrupted && fault && fault->kind == Fault::Kind::interrupted;
+             ++count)
+            fault = attempt(task, choice, is_forced);
+        if (may_postpone && fault && !is_own(*fault) && fault->kind != Fault::Kind::misfit) {
+            postpone(*fault, Clock::now() - start);
+        } else if (may_postpone) {
+            postponed_.erase(choice.solver);
         }
-        return fault;
-    };
-    if (!is_forced && pending_check(task, choice)) return try_out(task, choice, check_if_pending);
-    const std::optional<Fault> fault = build(task, choice);
-    return fault ? fault : check_if_pending();
+        if (fault) return fault;
+    }
+    // What the helper has built may still fail to load here. That is not held against it.
+    std::optional<Fault> fault = build(*programs_, task, choice, handle_.info());
+    if (fault && fault->kind == Fault::Kind::build) {
+        fault->kind = Fault::Kind::machine;
+        if (!is_forced && is_fast(task, choice)) postpone(*fault, std::chrono::seconds(1));
+    }
+    return fault;
 }
 
 solvers::Objection Prover::foreseen_objection(const solvers::Task& task, const Choice& choice) {
-    solvers::Objection objection = store::Marker::peek(records_->marker_of(choice.solver));
-    return objection && pending_check(task, choice) ? objection : std::nullopt;
+    const auto found = postponed_.find(choice.solver);
+    if (found == postponed_.end()) return std::nullopt;
+    const auto needs_compiler = [&](const backend::Launch* launch) {
+        return programs_->needs_compiler(launch->program);
+    };
+    if (unchecked_kernels(task, choice).empty() && std::ranges::none_of(launches_of(choice.plan), needs_compiler))
+        return std::nullopt;
+    return found->second.fault.reason + " (it will be tried again)";
+}
+
+std::optional<Prover::Clock::time_point> Prover::next_attempt(const std::string& solver) const {
+    const auto found = postponed_.find(solver);
+    return found != postponed_.end() ? std::optional(found->second.until) : std::nullopt;
 }
 
 }  // namespace lockstep::api

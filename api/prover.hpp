@@ -1,72 +1,63 @@
 #pragma once
 
-#include <functional>
+#include <chrono>
 #include <map>
 #include <memory>
 #include <optional>
 #include <set>
 #include <string>
 
-#include "api/chooser.hpp"
+#include "api/fault.hpp"
+#include "api/helper/helper.hpp"
+#include "api/settings.hpp"
 #include "api/store/records.hpp"
 #include "backend/programs.hpp"
-#include "verify/rig.hpp"
+#include "lockstep/handle.hpp"
 
 namespace lockstep::api {
 
-struct Fault {
-    store::SetAside record;
-    std::string detail{};  ///< For the warning only, such as a compiler's log.
-    bool is_of_build = false;
-    bool is_misfit = false;  ///< Of the plan alone, which the Chooser will not offer again. The solver is not to blame.
-
-    /// "REASON; to reproduce: COMMAND", and the detail.
-    [[nodiscard]] std::string text() const;
-};
-
-/// Decides which solvers are trusted on a device: builds their kernels, checks them at first use on scratch buffers,
-/// and keeps the verdicts. Not thread-safe.
+/// Decides which solvers are trusted on a device: has their kernels built and checked at first use, and keeps the
+/// verdicts. Not thread-safe.
 class Prover {
 public:
+    using Clock = std::chrono::steady_clock;
+
     Prover(backend::Handle& handle, std::vector<solvers::SolverPointer> solvers,
            std::shared_ptr<backend::Programs> programs, std::shared_ptr<store::Records> records, backend::Log log,
-           bool is_enabled);
+           const Settings& settings);
 
     /// The reason for each solver that is set aside.
     [[nodiscard]] const std::map<std::string, std::string>& set_asides();
 
-    /// Builds the choice's kernels, and checks them unless they have passed. A fault that it returns has set the solver
-    /// aside, unless that was forced or did not build: then it is for the caller to judge.
+    /// Builds the choice's kernels, and checks them unless they have passed. A `wrong` or a `run` fault has set the
+    /// solver aside, unless that was forced. A `build` fault is for the caller to judge.
     [[nodiscard]] std::optional<Fault> admit(const solvers::Task& task, const Choice& choice, bool is_forced);
-    /// Why `admit` would turn the choice down without trying it. This touches neither the device nor the store's state.
+    /// Why `admit` last turned down such a choice without a verdict, if it did. This does not touch the device.
     [[nodiscard]] solvers::Objection foreseen_objection(const solvers::Task& task, const Choice& choice);
+    /// When `admit` will next try a solver that it has turned down so.
+    [[nodiscard]] std::optional<Clock::time_point> next_attempt(const std::string& solver) const;
 
-    /// Builds the choice's kernels and does `work`, so that if the process dies or hangs there, others avoid the
-    /// solver. Faults are treated as by `admit`.
-    [[nodiscard]] std::optional<Fault> try_out(const solvers::Task& task, const Choice& choice,
-                                               const std::function<std::optional<Fault>()>& work);
-
-    /// Records it, and warns, unless the solver is set aside already.
+    /// Records it, and warns, unless the solver is set aside already or the fault is not its own.
     void set_aside(const Fault& fault);
-
-    [[nodiscard]] Fault fault_of(const Problem& problem, const Choice& choice, std::string reason,
-                                 store::SetAside::Term term) const;
-
-    /// For a device_error on the scratch queue. It may have ended that queue, so the next `scratch` is a new one.
-    [[nodiscard]] Fault driver_fault(const Problem& problem, const Choice& choice, const std::string& when,
-                                     const Error& error);
 
     /// Another queue with other memory, where forced solvers run unchecked, from the same compiled code.
     [[nodiscard]] std::shared_ptr<Handle> scratch();
+    /// After a device_error there, which may have ended that queue.
+    void replace_scratch() { scratch_.reset(); }
 
 private:
-    [[nodiscard]] std::optional<std::string> pending_check(const solvers::Task& task, const Choice& choice);
-    [[nodiscard]] std::optional<Fault> build(const solvers::Task& task, const Choice& choice);
-    [[nodiscard]] std::optional<verify::Outcome> plain_outcome(const verify::Inputs& inputs,
-                                                               const verify::Placement& placement,
-                                                               const verify::Reference& reference, bool may_blame);
-    [[nodiscard]] std::optional<Fault> check(const solvers::Task& task, const Choice& choice, bool is_forced);
+    /// Of a solver whose new kernels could not be compiled or checked, through no fault of theirs.
+    struct Postponement {
+        Fault fault;
+        int failures = 0;
+        Clock::time_point until{};
+    };
+
+    [[nodiscard]] std::vector<std::string> unchecked_kernels(const solvers::Task& task, const Choice& choice);
+    [[nodiscard]] bool is_ready(const solvers::Task& task, const Choice& choice);
     [[nodiscard]] std::optional<Fault> known_fault(const solvers::Task& task, const Choice& choice);
+    [[nodiscard]] std::optional<Fault> attempt(const solvers::Task& task, const Choice& choice, bool is_forced);
+    void postpone(const Fault& fault, Clock::duration cost);
 
     backend::Handle& handle_;
     std::vector<solvers::SolverPointer> solvers_;
@@ -74,8 +65,10 @@ private:
     std::shared_ptr<store::Records> records_;
     backend::Log log_;
     bool is_enabled_;
+    std::shared_ptr<helper::Helper> helper_;
     std::optional<std::map<std::string, std::string>> set_asides_;  // Read when first needed.
     std::set<std::string> passed_;
+    std::map<std::string, Postponement> postponed_;
     std::shared_ptr<Handle> scratch_;
 };
 

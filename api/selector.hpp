@@ -2,6 +2,8 @@
 
 #include <map>
 #include <memory>
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -30,19 +32,24 @@ public:
     /// Changes whenever an earlier choice may no longer be the one.
     [[nodiscard]] std::size_t revision() { return tunings_stored_ + prover_.set_asides().size(); }
 
+    [[nodiscard]] const backend::DeviceInfo& device() const { return device_; }
     [[nodiscard]] const Chooser& chooser() const { return chooser_; }
     [[nodiscard]] Prover& prover() { return prover_; }
     [[nodiscard]] const std::shared_ptr<backend::Programs>& programs() const { return programs_; }
 
 private:
     [[nodiscard]] Choice foresee(const solvers::Task& task, const Constraints& constraints, Knowledge& knowledge);
+    [[nodiscard]] Choice settle_unchecked(const solvers::Task& task, const Constraints& constraints);
+    void warn_of_set_aside(const solvers::Task& task, const Constraints& constraints, const Choice& choice);
 
+    const backend::DeviceInfo& device_;
     backend::Log log_;
     std::shared_ptr<store::Records> records_;
     bool owns_programs_;  // What a sibling builds is still on trial, and is not stored.
     std::shared_ptr<backend::Programs> programs_;
     Chooser chooser_;
     Prover prover_;
+    std::optional<std::set<std::string>> tuned_problems_;  // Read once, so that a new shape does not open the store.
     std::map<std::string, std::vector<store::Tuning>> tunings_;  // By problem, so that its choice holds still.
     std::size_t tunings_stored_ = 0;
 };

@@ -1,5 +1,7 @@
 #include "api/settings.hpp"
 
+#include "backend/installation.hpp"
+
 namespace lockstep::api {
 namespace {
 
@@ -13,8 +15,11 @@ bool is_on(const char* name, bool by_default) {
 }  // namespace
 
 Settings Settings::from_environment() {
-    return {backend::environment_variable("LOCKSTEP_DISABLE"), is_on("LOCKSTEP_PROVE", true),
-            is_on("LOCKSTEP_GUARD", false), store::Store::of_environment()};
+    return {backend::environment_variable("LOCKSTEP_DISABLE"),
+            is_on("LOCKSTEP_PROVE", true),
+            is_on("LOCKSTEP_GUARD", false),
+            store::Store::of_environment(),
+            {concat(backend::installation_folder(), backend::helper_name), backend::present_environment()}};
 }
 
 }  // namespace lockstep::api

@@ -3,6 +3,7 @@
 #include <memory>
 #include <string>
 
+#include "api/helper/connection.hpp"
 #include "api/store/store.hpp"
 
 namespace lockstep::api {
@@ -13,6 +14,7 @@ struct Settings {
     bool proves = false;     ///< Whether a fast solver is checked at its first use.
     bool guards = false;     ///< Whether every call is checked.
     std::shared_ptr<store::Store> store = std::make_shared<store::Store>();
+    helper::Settings helper{};
 
     static Settings from_environment();
 };

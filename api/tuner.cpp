@@ -12,8 +12,6 @@
 namespace lockstep::api {
 namespace {
 
-using Term = store::SetAside::Term;
-
 constexpr double sample_seconds = 0.005;  // Long enough to hide the cost of waiting for the queue.
 constexpr double close_to_best = 1.5;     // Slower ones are timed once, and their configs come last.
 constexpr std::size_t finalists = 4;
@@ -168,24 +166,30 @@ private:
         entrant.seconds = std::min(entrant.seconds.value_or(INFINITY), rig().time(options_of(entrant), entrant.calls));
     }
 
-    [[nodiscard]] std::optional<Fault> verify(const Entrant& entrant) {
+    /// The first-use check comes first, so that a kernel which crashes does so in the helper.
+    [[nodiscard]] std::optional<Fault> verify(const Choice& choice, const Options& options) {
         Prover& prover = selector_.prover();
+        std::optional<Fault> fault = prover.admit(task_, choice, false);
+        if (fault) return fault;
         try {
-            const verify::Verdict verdict = judge(rig().run(options_of(entrant)), reference_);
+            const verify::Verdict verdict = judge(rig().run(options), reference_);
             if (verdict.ok()) return std::nullopt;
-            return prover.fault_of(task_.problem, entrant.choice, "in tuning, " + verdict.fault, Term::for_good);
+            fault =
+                Fault::of(Fault::Kind::wrong, task_.problem, choice, selector_.device(), "in tuning, " + verdict.fault);
         } catch (const Error& error) {
-            if (error.kind() != ErrorKind::device_error) throw;
-            return prover.driver_fault(task_.problem, entrant.choice, "in tuning, ", error);
+            fault = Fault::of_error(Fault::Kind::run, task_.problem, choice, selector_.device(), "in tuning, ", error);
+            prover.replace_scratch();
         }
+        prover.set_aside(*fault);
+        return fault;
     }
 
     /// False if its plan turns out to be a misfit.
     bool measure(Entrant& entrant) {
         try {
-            if (const auto fault = selector_.prover().try_out(task_, entrant.choice, [&] { return verify(entrant); })) {
-                entrant.note = fault->record.reason;
-                return !fault->is_misfit;
+            if (const std::optional<Fault> fault = verify(entrant.choice, options_of(entrant))) {
+                entrant.note = fault->reason;
+                return fault->kind != Fault::Kind::misfit;
             }
             sample(entrant);
             entrant.calls = static_cast<int>(std::clamp(sample_seconds / *entrant.seconds, 1.0, 1000.0));

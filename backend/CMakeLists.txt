@@ -12,6 +12,7 @@ add_library(lockstep_backend OBJECT
     digest.cpp
     dump.cpp
     executor.cpp
+    fork.cpp
     gpu_access.cpp
     handle.cpp
     installation.cpp

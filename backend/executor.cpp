@@ -71,12 +71,13 @@ std::vector<Executor::PerCall> Executor::prepare_launch(Kernel& kernel, const La
 
 PreparedPlan Executor::prepare(Plan plan) {
     PreparedPlan prepared;
-    for (const Step& step : plan.steps) {
+    for (Step& step : plan.steps) {
         PreparedPlan::PreparedStep& ready = prepared.steps_.emplace_back();
-        if (const auto* launch = std::get_if<Launch>(&step)) {
+        if (auto* launch = std::get_if<Launch>(&step)) {
             ready.kernel = kernel_for(launch->program, launch->entry);
             ready.per_call = prepare_launch(*ready.kernel, *launch);
             ready.derives = derives(step);
+            std::string().swap(launch->program.source);  // It is most of a plan's memory.
         }
     }
     prepared.plan_ = std::move(plan);

@@ -25,7 +25,7 @@ struct Bindings {
     std::span<const std::string_view> names{};
 };
 
-/// A Plan whose kernels are built, checked and loaded with their constant arguments.
+/// A Plan whose kernels are built, checked and loaded with their constant arguments. It keeps no source.
 class PreparedPlan {
 public:
     [[nodiscard]] const Plan& plan() const { return plan_; }

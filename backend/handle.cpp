@@ -40,14 +40,14 @@ Handle::Handle() : id_(next_handle_id()), allocated_(std::make_shared<std::atomi
 
 std::unique_ptr<Handle> Handle::sibling() const {
     std::unique_ptr<Handle> made = make_sibling();
-    made->allocated_ = allocated_;
+    made->count_memory_with(*this);
     return made;
 }
 
 std::shared_ptr<Memory> Handle::allocate(std::size_t bytes, Access access) {
     if (bytes > info().max_allocation) {
-        fail(ErrorKind::unsupported, "cannot allocate ", bytes, " bytes: the largest allocation on ", info().name,
-             " is ", info().max_allocation);
+        throw OutOfMemory(concat("cannot allocate ", bytes, " bytes: the largest allocation on ", info().name, " is ",
+                                 info().max_allocation));
     }
     // Drivers that allocate on first use would fail in some later call, or have the process killed.
     if (const std::size_t held = *allocated_; held + bytes > info().memory) {
@@ -74,7 +74,7 @@ void Handle::enqueue(const LibraryGemm& /*gemm*/, const std::array<Range, 3>& /*
     fail(ErrorKind::unsupported, info().id, " has no library GEMM");
 }
 
-void fail_for_memory(std::string_view detail) { fail(ErrorKind::unsupported, "out of device memory: ", detail); }
+void fail_for_memory(std::string_view detail) { throw OutOfMemory(concat("out of device memory: ", detail)); }
 
 std::string environment_settings(std::initializer_list<const char*> names) {
     std::string text;

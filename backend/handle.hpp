@@ -14,6 +14,10 @@
 #include "backend/plan.hpp"
 #include "backend/signature.hpp"
 
+namespace lockstep::helper {
+class Server;
+}
+
 // What a backend implements. It checks nothing that the Executor checks, so a mismatch reads the same on all of them.
 namespace lockstep::backend {
 
@@ -78,7 +82,8 @@ public:
     [[nodiscard]] virtual const Signature& signature() const = 0;
 
 private:
-    friend class Executor;  // The only way to a launch leads through its checks.
+    friend class Executor;        // The only way to a launch leads through its checks.
+    friend class helper::Server;  // It repeats the launches of another process's Executor.
     virtual void set_scalar(std::size_t index, const Scalar& value) = 0;
     /// Null if the launch does not touch it. The offset is a multiple of pointer_alignment. Set anew for each launch.
     virtual void set_memory(std::size_t index, const Memory* memory, std::size_t offset) = 0;
@@ -133,8 +138,13 @@ public:
     [[nodiscard]] virtual std::unique_ptr<Module> load(const objects::Image& image) = 0;
     virtual void finish() = 0;
 
+protected:
+    /// From now on, what either allocates counts against the device's memory for both.
+    void count_memory_with(const Handle& other) { allocated_ = other.allocated_; }
+
 private:
     friend class Executor;
+    friend class helper::Server;
     friend class Memory;
 
     [[nodiscard]] virtual std::unique_ptr<Handle> make_sibling() const = 0;
@@ -150,7 +160,7 @@ private:
     std::shared_ptr<std::atomic<std::size_t>> allocated_;  // Bytes, those of its siblings included.
 };
 
-/// Throws ErrorKind::unsupported: it is no fault of a kernel or of the driver, and the handle stays usable.
+/// Throws OutOfMemory: it is no fault of a kernel or of the driver, and the handle stays usable.
 [[noreturn]] void fail_for_memory(std::string_view detail);
 
 /// As "NAME=VALUE" lines, for those that are set.

@@ -20,7 +20,8 @@ std::string folder_of_this_code() {
     char resolved[PATH_MAX];
     if (realpath(is_library ? object->l_name : "/proc/self/exe", resolved) == nullptr) return {};
     const std::string_view path = resolved;
-    return concat(path.substr(0, path.rfind('/')), is_library ? "/" : "/../lib/");
+    const std::size_t name = path.rfind('/') + 1;
+    return concat(path.substr(0, name), is_library || path.substr(name) == helper_name ? "" : "../lib/");
 }
 
 // Taken as the library is loaded: its path may be relative to a working directory that is about to change.
@@ -28,8 +29,13 @@ std::string folder_of_this_code() {
 
 }  // namespace
 
+const std::string& installation_folder() {
+    static const std::string& folder = *new std::string(folder_of_this_code());  // A handle may be made during exit.
+    return folder;
+}
+
 std::string installed_file(std::string_view name) {
-    static const std::string folder = folder_of_this_code();
+    const std::string& folder = installation_folder();
     std::string path = folder + std::string(name);
     return !folder.empty() && access(path.c_str(), F_OK) == 0 ? path : std::string();
 }

@@ -6,6 +6,7 @@
 #include "backend/checks.hpp"
 #include "backend/digest.hpp"
 #include "backend/dump.hpp"
+#include "backend/process.hpp"
 
 namespace lockstep::backend {
 
@@ -14,7 +15,15 @@ Programs::Programs(Handle& handle, Log log, std::shared_ptr<CodeCache> cache)
       log_(log),
       cache_(std::move(cache)),
       dump_folder_(environment_variable("LOCKSTEP_DUMP_DIR")),
-      misfits_(handle.info()) {}
+      misfits_(std::make_shared<Misfits>(handle.info())) {}
+
+std::shared_ptr<Programs> Programs::for_another_process(Handle& handle) {
+    const auto others = std::make_shared<Programs>(handle, log_, cache_);
+    others->dump_folder_ = dump_folder_;
+    others->misfits_ = misfits_;
+    others->home_ = this;
+    return others;
+}
 
 const std::string& Programs::recipe_of(const Program& program) {
     if (const auto found = recipes_.find(program); found != recipes_.end()) return found->second;
@@ -22,16 +31,54 @@ const std::string& Programs::recipe_of(const Program& program) {
     return recipes_[program] = digest_of(concat(program.register_limit, ' ', program.exact_architecture, ' ', input));
 }
 
-std::unique_ptr<Module> Programs::restore(const Program& program) {
-    const std::optional<std::string> code = cache_->find_code(recipe_of(program));
-    if (!code) return nullptr;
+std::optional<std::string> Programs::code_of(const Program& program) {
+    if (home_ != nullptr && !modules_.contains(program)) return home_->code_of(program);
+    // A user's source may include files, which its recipe would not cover.
+    if (program.kind != Program::Kind::portable) return std::nullopt;
+    const auto place = modules_.find(program);
+    if (place == modules_.end()) return cache_ ? cache_->find_code(recipe_of(program)) : std::nullopt;
     try {
-        std::unique_ptr<Module> module = handle_.restore(program, *code);
-        log_.write(LogLevel::debug, "took ", program.name, " from the cache");
-        return module;
+        return place->second.code.empty() ? place->second.module->saved() : place->second.code;
+    } catch (const ProcessEnded&) {
+        throw;
+    } catch (const Error& error) {
+        log_.write(LogLevel::debug, "the driver does not give the code of ", program.name, ": ", error.what());
+        return std::nullopt;
+    }
+}
+
+std::unique_ptr<Module> Programs::restore(const Program& program, const std::optional<std::string>& code) {
+    try {
+        return code ? handle_.restore(program, *code) : nullptr;
     } catch (const Error& error) {
         log_.write(LogLevel::debug, "the stored code of ", program.name, " does not load: ", error.what());
         return nullptr;
+    }
+}
+
+bool Programs::needs_compiler(const Program& program) {
+    return program.kind != Program::Kind::image && !modules_.contains(program) && !code_of(program);
+}
+
+bool Programs::load(const Program& program) {
+    if (program.kind == Program::Kind::image || modules_.contains(program)) return true;
+    std::unique_ptr<Module> module = restore(program, code_of(program));
+    if (!module) return false;
+    log_.write(LogLevel::debug, "took ", program.name, " from the cache");
+    dump(program, module.get());
+    modules_.emplace(program, Entry{std::move(module)});
+    return true;
+}
+
+void Programs::adopt(Programs& others, const Plan& plan) {
+    for (const Launch* launch : launches_of(plan)) {
+        const Program& program = launch->program;
+        if (program.kind == Program::Kind::image || modules_.contains(program)) continue;
+        const bool is_unsaved = others.entry_for(program, launch->entry).is_unsaved;
+        const std::optional<std::string> code = others.code_of(program);
+        // A driver that does not take its own code back will compile the source again.
+        if (std::unique_ptr<Module> module = restore(program, code))
+            modules_.emplace(program, Entry{std::move(module), is_unsaved, is_unsaved ? *code : ""});
     }
 }
 
@@ -49,22 +96,22 @@ std::unique_ptr<Module> Programs::compile(const Program& program) {
     }
 }
 
-Programs::Entry Programs::build(const Program& program) {
+void Programs::dump(const Program& program, const Module* module) const {
+    if (dump_folder_.empty()) return;
     const auto dump_file = [&](std::string_view extension, std::string_view contents) {
-        dump(dump_folder_, handle_.info().id, program, extension, contents, log_);
+        backend::dump(dump_folder_, handle_.info().id, program, extension, contents, log_);
     };
-    if (!dump_folder_.empty()) dump_file("cl", program.source);  // First, since it matters most when the build fails.
+    dump_file("cl", program.source);
+    if (module == nullptr) return;
+    const Module::Listing listing = module->listing();
+    dump_file("options", listing.options + '\n');
+    dump_file(listing.extension, listing.assembly);
+}
 
-    // A user's source may include files, which its recipe would not cover.
-    const bool is_cached = cache_ && program.kind == Program::Kind::portable;
-    Entry entry{is_cached ? restore(program) : nullptr};
-    if (!entry.module) entry = {compile(program), is_cached && cache_->takes_code()};
-
-    if (!dump_folder_.empty()) {
-        const Module::Listing listing = entry.module->listing();
-        dump_file("options", listing.options + '\n');
-        dump_file(listing.extension, listing.assembly);
-    }
+Programs::Entry Programs::build(const Program& program) {
+    dump(program, nullptr);  // First, since it matters most when the build fails.
+    Entry entry{compile(program), program.kind == Program::Kind::portable && cache_ && cache_->takes_code()};
+    dump(program, entry.module.get());
     return entry;
 }
 
@@ -86,9 +133,8 @@ Programs::Entry& Programs::loaded(const Program& program, const std::string& ent
 
 Programs::Entry& Programs::entry_for(const Program& program, const std::string& entry) {
     if (program.kind == Program::Kind::image) return loaded(program, entry);
-    auto place = modules_.find(program);
-    if (place == modules_.end()) place = modules_.emplace(program, build(program)).first;
-    return place->second;
+    if (const auto place = modules_.find(program); place != modules_.end()) return place->second;
+    return load(program) ? modules_.at(program) : modules_.emplace(program, build(program)).first->second;
 }
 
 const Module& Programs::module_for(const Program& program, const std::string& entry) {
@@ -104,18 +150,16 @@ std::optional<std::string> Programs::misfit_of(const Launch& launch) {
                     .try_emplace(launch.entry, KernelLimits{signature.max_group_size, signature.static_local_memory})
                     .first;
     }
-    return misfits_.note(launch, place->second);
+    return misfits_->note(launch, place->second);
 }
 
 void Programs::save(const Plan& plan) {
     for (const Launch* launch : launches_of(plan)) {
         const auto place = modules_.find(launch->program);
         if (place == modules_.end() || !std::exchange(place->second.is_unsaved, false)) continue;
-        try {
-            cache_->keep_code(recipe_of(launch->program), launch->program.name, place->second.module->saved());
-        } catch (const Error& error) {
-            log_.write(LogLevel::debug, "the code of ", launch->program.name, " is not stored: ", error.what());
-        }
+        if (const std::optional<std::string> code = code_of(launch->program))
+            cache_->keep_code(recipe_of(launch->program), launch->program.name, *code);
+        place->second.code = std::string();
     }
 }
 

@@ -6,7 +6,7 @@ add_library(lockstep_bench STATIC
 lockstep_expose_folder(lockstep_bench)
 target_link_libraries(lockstep_bench PUBLIC lockstep_readers lockstep_verify lockstep PRIVATE nlohmann_json::nlohmann_json)
 
-add_executable(lockstep-bench host_overhead.cpp main.cpp)
+add_executable(lockstep-bench host_overhead.cpp main.cpp service.cpp)
 target_compile_definitions(lockstep-bench PRIVATE CL_TARGET_OPENCL_VERSION=120)
 target_include_directories(lockstep-bench SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
 target_link_libraries(lockstep-bench PRIVATE lockstep_bench ${CMAKE_DL_LIBS})

@@ -82,6 +82,21 @@ public:
                {"all_arguments_seconds", overhead.all_arguments.seconds},
                {"same_arguments_seconds", overhead.same_arguments.seconds}});
     }
+
+    void add(const Service& service) override {
+        print({{"record", "service"},
+               {"format", 1},
+               {"device", json_of(service.device)},
+               {"workload", service.workload},
+               {"shapes", service.shapes},
+               {"checks", service.checks},
+               {"kernels", service.kernels},
+               {"median_seconds", service.median},
+               {"mean_seconds", service.mean},
+               {"percentile_99_seconds", service.percentile_99},
+               {"peak_bytes", service.peak_memory},
+               {"helper_peak_bytes", service.helper_peak_memory}});
+    }
 };
 
 }  // namespace

@@ -41,6 +41,11 @@ std::vector<readers::Entry> jobs_of(const Settings& settings) {
 int run(const Settings& settings) {
     if (settings.help) return std::fputs(usage().c_str(), stdout) < 0 ? exit_wrong : 0;
     const std::unique_ptr<Report> report = settings.json ? json_report() : text_report();
+    if (settings.service > 0) {
+        report->add(serve_gemms(settings.device, settings.service));
+        report->add(serve_images(settings.device, settings.service));
+        return 0;
+    }
     if (settings.host_overhead) {
         Handle handle(settings.device);
         report->add(handle.device(), measure_host_overhead(handle, forced_options(settings)));

@@ -6,6 +6,7 @@
 
 #include "bench/contest.hpp"
 #include "bench/host_overhead.hpp"
+#include "bench/service.hpp"
 #include "bench/summary.hpp"
 
 namespace lockstep::bench {
@@ -19,6 +20,7 @@ public:
     virtual void add(const Result& result) = 0;
     virtual void end(const std::vector<Standing>& standings) = 0;
     virtual void add(const Device& device, const HostOverhead& overhead) = 0;
+    virtual void add(const Service& service) = 0;
 };
 
 std::unique_ptr<Report> text_report();

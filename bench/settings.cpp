@@ -57,7 +57,7 @@ struct Flag {
 };
 
 using Text = const std::string&;
-constexpr std::array<Flag, 17> flags{{
+constexpr std::array<Flag, 18> flags{{
     {"device", "D", "ocl:N, hip:N or a position in `lockstep devices`", [](Settings& s, Text v) { s.device = v; }},
     {"batch", "N", "override the files' batch",
      [](Settings& s, Text v) { s.reading.batch = positive<std::int64_t>(v); }},
@@ -85,6 +85,8 @@ constexpr std::array<Flag, 17> flags{{
     {"json", nullptr, "print one JSON object a line", [](Settings& s, Text) { s.json = true; }},
     {"host-overhead", nullptr, "compare a small call's host time with raw OpenCL's; takes no files",
      [](Settings& s, Text) { s.host_overhead = true; }},
+    {"service", "N", "call N x 12,000 GEMM shapes and N x 1,600 image sizes, each once; takes no files",
+     [](Settings& s, Text v) { s.service = positive<int>(v); }},
     {"help", nullptr, "print this", [](Settings& s, Text) { s.help = true; }},
 }};
 
@@ -92,8 +94,12 @@ void check(const Settings& settings) {
     const auto refuse_if = [](bool condition, const char* message) {
         if (condition) throw Error(ErrorKind::invalid, message);
     };
-    refuse_if(settings.files.empty() && !settings.host_overhead, "no list of problems was given; see --help");
+    refuse_if(settings.files.empty() && !settings.host_overhead && settings.service == 0,
+              "no list of problems was given; see --help");
     refuse_if(!settings.files.empty() && settings.host_overhead, "--host-overhead takes no files");
+    refuse_if(settings.service > 0 && (!settings.files.empty() || settings.host_overhead || !settings.solver.empty()),
+              "--service takes no files, no --solver and no --host-overhead");
+    refuse_if(settings.service > 100, "--service takes at most 100");
     refuse_if(!settings.configs.empty() && settings.solver.empty(), "--config needs --solver");
     refuse_if(settings.constant_weights && (settings.sweep || (settings.peers && !settings.peers->empty())),
               "--constant-weights takes no peers, which pack at every call, and no --sweep");

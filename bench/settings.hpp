@@ -21,6 +21,7 @@ struct Settings {
     std::vector<std::string> configs;
     bool sweep = false, constant_weights = false, host_overhead = false;
 
+    int service = 0;  ///< The scale of that benchmark, or 0 for none.
     int rounds = 5;
     double window = 0.02;  ///< Seconds.
     bool verify = true, json = false, help = false;

@@ -82,6 +82,16 @@ public:
         print(overhead.same_arguments, "only those that Lockstep sets again");
     }
 
+    void add(const Service& service) override {
+        print_device(service.device);
+        std::printf("%zu %s: %zu checks for %zu kernels, at most %zu MB resident, and %zu MB in a helper\n",
+                    service.shapes, service.workload.c_str(), service.checks, service.kernels,
+                    service.peak_memory / 1'000'000, service.helper_peak_memory / 1'000'000);
+        std::printf("CPU time of a new shape, in microseconds: median %.0f, mean %.0f, 99th percentile %.0f\n",
+                    service.median * micro, service.mean * micro, service.percentile_99 * micro);
+        std::fflush(stdout);
+    }
+
 private:
     static void print_device(const Device& device) {
         std::printf("%-9s %s, %s, %d compute units\n", device.id.c_str(), device.name.c_str(), device.driver.c_str(),

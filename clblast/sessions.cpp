@@ -63,7 +63,7 @@ const Log& log() {
 
 Answer answer_to(const Error& error, const char* routine, bool has_written) {
     // A fault or a lack of memory can come between the launches of one GEMM.
-    const bool lacks_memory = std::string_view(error.what()).starts_with("out of device memory");
+    const bool lacks_memory = dynamic_cast<const OutOfMemory*>(&error) != nullptr;
     if (!has_written && !lacks_memory && error.kind() != ErrorKind::device_error) {
         log().write(LogLevel::info, routine, " is passed to CLBlast: ", error.what());
         return std::nullopt;

@@ -13,7 +13,7 @@ namespace {
 
 static_assert(compiled_code_descriptor == backend::code_descriptor);
 
-constexpr std::chrono::minutes patience{10};
+constexpr std::chrono::minutes compile_timeout{10};
 
 // Neither compiler may fuse a multiply with an add, or flush denormals that OpenCL keeps: both backends must give the
 // same bits.
@@ -76,10 +76,13 @@ Binary compile(const backend::Program& program, const std::string& architecture)
     const std::vector<std::string> options = options_of(program, architecture);
     command.insert(command.end(), options.begin(), options.end());
 
-    backend::Outcome outcome = backend::run_process(std::move(command), translate(program), patience);
+    backend::Outcome outcome = backend::run_process(std::move(command), translate(program), compile_timeout);
     if (outcome.code.empty()) {
-        fail(ErrorKind::device_error, "building ", program.name, " for ", architecture, ": hiprtc ",
-             outcome.mishap.empty() ? "failed" : outcome.mishap, outcome.log.empty() ? "" : "\n", outcome.log);
+        const std::string message =
+            concat("building ", program.name, " for ", architecture, ": hiprtc ",
+                   outcome.mishap.empty() ? "failed" : outcome.mishap, outcome.log.empty() ? "" : "\n", outcome.log);
+        if (!outcome.mishap.empty()) throw backend::ProcessEnded(message, outcome.ending);
+        throw Error(ErrorKind::device_error, message);
     }
     if (is_nvidia) declare_limits(program, outcome.code);
     return binary_from(outcome.code, program, architecture);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include "backend/chips/profile.hpp"
+#include "backend/fork.hpp"
 #include "backend/gpu_access.hpp"
 #include "backend/installation.hpp"
 #include "backend/printable.hpp"
@@ -88,6 +89,7 @@ void add_devices(const Runtime& runtime, Survey& found) {
 }  // namespace
 
 const Survey& survey() {
+    backend::require_own_drivers();
     static const Survey once = [] {
         Survey found;
         for (const Runtime& runtime : runtimes) add_devices(runtime, found);

@@ -6,6 +6,7 @@
 #include <optional>
 #include <utility>
 
+#include "backend/fork.hpp"
 #include "backend/handle.hpp"
 #include "backend/text.hpp"
 #include "hip/api.hpp"
@@ -32,7 +33,9 @@ public:
     }
     Queue(const Queue&) = delete;
     Queue& operator=(const Queue&) = delete;
-    ~Queue() { api_.close(stream_); }
+    ~Queue() {
+        if (!backend::has_inherited_drivers()) api_.close(stream_);
+    }
 
     template <class Function, class... Arguments>
     auto call(Function Api::* function, Arguments... arguments) const {
@@ -68,6 +71,7 @@ using Resource = std::shared_ptr<void>;
 
 inline Resource resource_of(std::shared_ptr<const Queue> queue, void* object, void (*Api::*release)(Stream*, void*)) {
     return {object, [queue = std::move(queue), release](void* unused) {
+                if (backend::has_inherited_drivers()) return;
                 queue->drain();
                 queue->call(release, unused);
             }};

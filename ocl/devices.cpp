@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "backend/chips/profile.hpp"
+#include "backend/fork.hpp"
 #include "backend/printable.hpp"
 #include "ocl/backend.hpp"
 #include "ocl/clblast.hpp"
@@ -151,6 +152,7 @@ void note_unregistered_nvidia_driver(backend::Discovery& discovery) {
 }  // namespace
 
 Survey survey() {
+    backend::require_own_drivers();
     const std::lock_guard lock(one_at_a_time);
 
     Survey found;

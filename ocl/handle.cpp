@@ -70,11 +70,14 @@ private:
     std::shared_ptr<backend::Memory> do_allocate(std::size_t bytes, backend::Access access) override {
         if (queue_->driver().events_pin_buffers) queue_->collect();
         const cl_mem_flags flags = access == backend::Access::read ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
-        return checked("allocating", concat(bytes, " bytes"), [&] {
-            const compute::buffer buffer(context_, bytes, flags);
-            return std::make_shared<Memory>(*this, bytes, access, backend::Place{buffer.get()},
-                                            backend::Origin::allocated, buffer);
-        });
+        cl_int status = CL_SUCCESS;
+        const compute::buffer buffer(clCreateBuffer(context_, flags, bytes, nullptr, &status), false);
+        // In other calls, these may also stand for a fault in a kernel.
+        if (status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY)
+            backend::fail_for_memory(concat("allocating ", bytes, " bytes: ", text_of(status)));
+        check(status, "allocating", concat(bytes, " bytes"));
+        return std::make_shared<Memory>(*this, bytes, access, backend::Place{buffer.get()}, backend::Origin::allocated,
+                                        buffer);
     }
 
     /// Makes staging_ at its first use. Not on the caller's queue, whose other commands a transfer must not wait for.

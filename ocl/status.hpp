@@ -18,11 +18,7 @@ inline std::string text_of(cl_int status) {
 /// `doing` and `what` say what was being tried.
 [[noreturn]] inline void fail_with(cl_int status, std::string_view doing, std::string_view what) {
     const std::string message = concat(doing, ' ', what, ": ", text_of(status));
-    // In other calls, the last two may also stand for a fault in a kernel.
-    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE ||
-        (doing == "allocating" && (status == CL_OUT_OF_RESOURCES || status == CL_OUT_OF_HOST_MEMORY))) {
-        backend::fail_for_memory(message);
-    }
+    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE) backend::fail_for_memory(message);
     throw Error(ErrorKind::device_error, message);
 }
 

@@ -31,14 +31,10 @@ Pointer pointer(Address address) {
     return std::bit_cast<Pointer>(address);
 }
 
-bool lacks_memory(std::string_view message) {
-    return message.starts_with("out of device memory") || message.starts_with("cannot allocate");
-}
-
 PyObject* exception_for(const Error& error) {
     switch (error.kind()) {
         case ErrorKind::invalid: return PyExc_ValueError;
-        case ErrorKind::unsupported: return lacks_memory(error.what()) ? PyExc_MemoryError : PyExc_NotImplementedError;
+        case ErrorKind::unsupported: return PyExc_NotImplementedError;
         case ErrorKind::abi_mismatch: return PyExc_TypeError;
         case ErrorKind::device_error: break;
     }
@@ -48,6 +44,8 @@ PyObject* exception_for(const Error& error) {
 void translate(const std::exception_ptr& thrown, void* /*payload*/) {
     try {
         std::rethrow_exception(thrown);
+    } catch (const OutOfMemory& error) {
+        PyErr_SetString(PyExc_MemoryError, error.what());
     } catch (const Error& error) {
         PyErr_SetString(exception_for(error), error.what());
     }

@@ -5,6 +5,10 @@
 
 namespace lockstep::verify {
 
+std::string past_the_end(std::size_t bytes) {
+    return (bytes == 0 ? "just" : std::to_string(bytes) + " bytes") + " past the end";
+}
+
 bool checks_addresses(const Device& device) { return device.name.starts_with("Simulated "); }
 
 GuardedBuffer::GuardedBuffer(Handle& handle, std::size_t size, std::size_t before, std::size_t after, DataType type,
@@ -33,7 +37,7 @@ std::string GuardedBuffer::check_and_restore(Handle& handle) const {
         const auto changed = std::ranges::mismatch(found, poison_.bytes()).in1;
         if (changed == found.end()) continue;
         where = band == &before_ ? std::to_string(found.end() - changed) + " bytes before the start"
-                                 : std::to_string(changed - found.begin()) + " bytes past the end";
+                                 : past_the_end(changed - found.begin());
         handle.write(*band, poison_.bytes().data(), band->size());
     }
     return where;

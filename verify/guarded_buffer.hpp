@@ -8,6 +8,9 @@
 
 namespace lockstep::verify {
 
+/// "8 bytes past the end", or for 0 "just past the end".
+std::string past_the_end(std::size_t bytes);
+
 /// Whether the device reports each access outside an allocation, as lockstep-sim's does. Bands would hide a read there.
 bool checks_addresses(const Device& device);
 

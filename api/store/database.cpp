@@ -49,7 +49,8 @@ double Row::real(std::size_t column) const {
     return real != nullptr ? *real : 0;
 }
 
-Database::Database(const std::string& path, Mode mode) : connection_(nullptr, sqlite3_close) {
+Database::Database(const std::string& path, Mode mode, std::chrono::seconds stall_timeout)
+    : wait_(std::make_unique<LockWait>(path, stall_timeout)), connection_(nullptr, sqlite3_close) {
     const int flags = mode == Mode::read    ? SQLITE_OPEN_READONLY
                       : mode == Mode::write ? SQLITE_OPEN_READWRITE
                                             : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
@@ -57,7 +58,10 @@ Database::Database(const std::string& path, Mode mode) : connection_(nullptr, sq
     const int status = sqlite3_open_v2(path.c_str(), &opened, flags, nullptr);
     connection_.reset(opened);
     check(status);
-    sqlite3_busy_timeout(opened, static_cast<int>(std::chrono::milliseconds(patience).count()));
+    const auto on_busy = [](void* wait, int count) {
+        return static_cast<LockWait*>(wait)->goes_on(count == 0) ? 1 : 0;
+    };
+    sqlite3_busy_handler(opened, on_busy, wait_.get());
     // The format has neither, so only a crafted file would.
     sqlite3_db_config(opened, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
     sqlite3_db_config(opened, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);

@@ -9,6 +9,8 @@
 #include <variant>
 #include <vector>
 
+#include "api/store/lock_wait.hpp"
+
 struct sqlite3;
 
 namespace lockstep::store {
@@ -43,10 +45,7 @@ class Database {
 public:
     enum class Mode { read, write, create };
 
-    /// How long a statement waits for another process to finish its transaction.
-    static constexpr std::chrono::seconds patience{20};
-
-    Database(const std::string& path, Mode mode);
+    Database(const std::string& path, Mode mode, std::chrono::seconds stall_timeout = LockWait::longest);
     static Database in_memory() { return {":memory:", Mode::create}; }
 
     /// Statements that take no parameters.
@@ -64,6 +63,7 @@ public:
 private:
     void check(int status) const;
 
+    std::unique_ptr<LockWait> wait_;  // SQLite keeps its address.
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> connection_;
 };
 

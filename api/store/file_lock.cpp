@@ -17,8 +17,8 @@ FileLock::~FileLock() {
     close(descriptor_);
 }
 
-bool FileLock::take(Sharing sharing, std::chrono::milliseconds patience) const {
-    const auto deadline = std::chrono::steady_clock::now() + patience;
+bool FileLock::take(Sharing sharing, std::chrono::milliseconds timeout) const {
+    const auto deadline = std::chrono::steady_clock::now() + timeout;
     while (flock(descriptor_, (sharing == Sharing::shared ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
         if (errno != EWOULDBLOCK && errno != EINTR) break;
         if (std::chrono::steady_clock::now() >= deadline) return false;

@@ -17,11 +17,8 @@ public:
     FileLock& operator=(const FileLock&) = delete;
     ~FileLock();
 
-    /// Negative if it could not be opened.
-    [[nodiscard]] int descriptor() const { return descriptor_; }
-
     /// False if another held it for all that time. Where there is no file, or no locking, nothing is in the way.
-    [[nodiscard]] bool take(Sharing sharing, std::chrono::milliseconds patience) const;
+    [[nodiscard]] bool take(Sharing sharing, std::chrono::milliseconds timeout) const;
 
 private:
     int descriptor_;

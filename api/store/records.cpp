@@ -49,6 +49,16 @@ std::vector<Tuning> Records::tunings(const std::string& problem) const {
     return found;
 }
 
+std::set<std::string> Records::tuned_problems() const {
+    std::set<std::string> problems;
+    store_->read([&](Database& database) {
+        database.each(concat("SELECT DISTINCT problem FROM tunings", where, "true"), for_device({}),
+                      [&](const Row& row) { problems.insert(row.text(0)); });
+        return false;
+    });
+    return problems;
+}
+
 void Records::replace_tunings(const std::string& problem, const std::vector<Tuning>& measured,
                               const std::vector<Tuning>& kept) {
     store_->write(Store::Keep::twice, [&](Database& database) {
@@ -75,11 +85,13 @@ bool Records::has_passed(const std::string& digest) const {
     return !rows.empty();
 }
 
-void Records::keep_pass(const std::string& digest, const std::string& solver, const std::string& config,
-                        const std::string& problem) {
+void Records::keep_passes(const std::vector<std::string>& digests, const std::string& solver, const std::string& config,
+                          const std::string& problem) {
     store_->write(Store::Keep::surely, [&](Database& database) {
-        database.run("INSERT OR REPLACE INTO passes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-                     for_device({digest, solver, config, problem, now()}));
+        for (const std::string& digest : digests) {
+            database.run("INSERT OR REPLACE INTO passes VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+                         for_device({digest, solver, config, problem, now()}));
+        }
     });
 }
 
@@ -96,12 +108,14 @@ std::map<std::string, std::string> Records::set_asides() const {
 
 void Records::keep(const SetAside& set_aside) {
     const std::int64_t expires = set_aside.term == SetAside::Term::day ? now() + day : 0;
-    store_->write(
-        set_aside.term == SetAside::Term::process ? Store::Keep::in_memory : Store::Keep::surely,
-        [&](Database& database) {
-            database.run("INSERT OR REPLACE INTO set_asides VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                         for_device({edition_, set_aside.solver, set_aside.reason, set_aside.command, expires, now()}));
-        });
+    store_->write(Store::Keep::surely, [&](Database& database) {
+        database.run("INSERT OR REPLACE INTO set_asides VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                     for_device({edition_, set_aside.solver, set_aside.reason, set_aside.command, expires, now()}));
+    });
+}
+
+bool Records::is_first_mention(const std::string& subject) {
+    return store_->is_first_mention(concat(backend_, '\n', device_, '\n', driver_, '\n', subject));
 }
 
 std::optional<std::string> Records::find_code(const std::string& recipe) {
@@ -130,23 +144,6 @@ void Records::keep_code(const std::string& recipe, const std::string& name, cons
         database.run("INSERT OR REPLACE INTO kernels VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
                      for_device({recipe, name, backend::digest_of(code), Blob{code}, now()}));
     });
-}
-
-std::filesystem::path Records::marker_of(const std::string& solver) const {
-    const std::filesystem::path& folder = store_->place().folder;
-    if (folder.empty()) return {};
-    return folder / "checks" /
-           backend::digest_of(concat(backend_, '\n', device_, '\n', driver_, '\n', edition_, '\n', solver));
-}
-
-void remove_markers(const std::filesystem::path& folder) {
-    if (folder.empty()) return;
-    std::error_code absent;
-    for (const auto& entry : std::filesystem::directory_iterator(folder / "checks", absent)) {
-        const std::string name = entry.path().filename();
-        const bool is_digest = name.size() == 32 && name.find_first_not_of("0123456789abcdef") == std::string::npos;
-        if (is_digest && entry.is_regular_file(absent)) std::filesystem::remove(entry, absent);
-    }
 }
 
 }  // namespace lockstep::store

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -22,7 +23,7 @@ struct Tuning {
 };
 
 struct SetAside {
-    enum class Term { process, day, for_good };
+    enum class Term { day, for_good };
 
     std::string solver, reason;
     std::string command;  ///< That reproduces the fault.
@@ -37,24 +38,25 @@ public:
 
     /// The fastest first. A user's own hide the shipped ones.
     [[nodiscard]] std::vector<Tuning> tunings(const std::string& problem) const;
+    /// Those that have any tuning.
+    [[nodiscard]] std::set<std::string> tuned_problems() const;
     /// Drops what was stored for the candidates in `measured`, and stores those in `kept`.
     void replace_tunings(const std::string& problem, const std::vector<Tuning>& measured,
                          const std::vector<Tuning>& kept);
 
     [[nodiscard]] bool has_passed(const std::string& digest) const;
-    void keep_pass(const std::string& digest, const std::string& solver, const std::string& config,
-                   const std::string& problem);
+    void keep_passes(const std::vector<std::string>& digests, const std::string& solver, const std::string& config,
+                     const std::string& problem);
 
     /// The reason for each solver.
     [[nodiscard]] std::map<std::string, std::string> set_asides() const;
     void keep(const SetAside& set_aside);
+    /// True once in a process, for a warning on that subject and this device.
+    [[nodiscard]] bool is_first_mention(const std::string& subject);
 
     [[nodiscard]] std::optional<std::string> find_code(const std::string& recipe) override;
     [[nodiscard]] bool takes_code() const override;
     void keep_code(const std::string& recipe, const std::string& name, const std::string& code) override;
-
-    /// The file that tells of a check of the solver in progress. Empty if the store has no folder.
-    [[nodiscard]] std::filesystem::path marker_of(const std::string& solver) const;
 
 private:
     [[nodiscard]] std::vector<Value> for_device(std::vector<Value> values) const;
@@ -63,8 +65,5 @@ private:
     std::shared_ptr<Store> store_;
     std::string backend_, device_, driver_, edition_;
 };
-
-/// Removes the files that `marker_of` names in a store's folder, and none that a user keeps there.
-void remove_markers(const std::filesystem::path& folder);
 
 }  // namespace lockstep::store

@@ -14,6 +14,8 @@ namespace fs = std::filesystem;
 
 // A file that stays locked would otherwise cost every operation the whole wait.
 constexpr std::chrono::minutes rest_after_failure{1};
+// A process may be paused while it holds the lock. A call then does without the store; a tuning is worth a longer wait.
+constexpr std::chrono::seconds stall_timeout_in_a_call{2};
 
 bool is_present(const fs::path& path) {
     std::error_code absent;
@@ -38,7 +40,7 @@ fs::path Store::path_of(Which which) const {
 }
 
 Database Store::open(Which which, const fs::path& salvage) const {
-    Database database(path_of(which), Database::Mode::create);
+    Database database(path_of(which), Database::Mode::create, stall_timeout_);
     if (has_format(database)) return database;
     create_tables(database, [&] {
         rescue(path_of(which == Which::main ? Which::backup : Which::main), database, Kind::tuning);
@@ -71,7 +73,7 @@ void Store::use(Which which, bool creates, const Work& work) {
     // SQLite finds a journal by its file's name, so a file is replaced only while no process has it open.
     const FileLock folder(place_.folder, O_RDONLY | O_DIRECTORY);
     const auto run = [&](FileLock::Sharing sharing) {
-        if (!folder.take(sharing, Database::patience)) throw Failure("another process keeps it locked", false);
+        if (!folder.take(sharing, LockWait::longest)) throw Failure("another process keeps it locked", false);
         Database database = open(which);
         work(database);
     };
@@ -116,6 +118,7 @@ bool Store::attempt(Clock::time_point& next_try, const fs::path& file, const cha
 
 void Store::read(const std::function<bool(Database&)>& find) {
     const std::lock_guard lock(turn_);
+    stall_timeout_ = stall_timeout_in_a_call;
     bool has_enough = memory_ && find(*memory_);
     for (const Which which : {Which::main, Which::backup}) {
         if (has_enough || place_.folder.empty()) break;
@@ -134,9 +137,10 @@ void Store::read(const std::function<bool(Database&)>& find) {
 
 void Store::write(Keep keep, const Work& change) {
     const std::lock_guard lock(turn_);
+    stall_timeout_ = keep == Keep::twice ? LockWait::longest : stall_timeout_in_a_call;
     const auto write_to = [&](Which which) {
-        return !place_.folder.empty() &&
-               attempt(next_write_[static_cast<int>(which)], path_of(which), "write", [&] { commit(which, change); });
+        return !place_.folder.empty() && attempt(next_write_[keep == Keep::twice][static_cast<int>(which)],
+                                                 path_of(which), "write", [&] { commit(which, change); });
     };
     if (keep != Keep::in_memory && write_to(Which::main)) {
         if (keep != Keep::twice) return;
@@ -148,8 +152,14 @@ void Store::write(Keep keep, const Work& change) {
     change(*memory_);
 }
 
+bool Store::is_first_mention(const std::string& subject) {
+    const std::lock_guard lock(turn_);
+    return mentioned_.insert(subject).second;
+}
+
 void Store::inspect(const Work& look) {
     const std::lock_guard lock(turn_);
+    stall_timeout_ = LockWait::longest;
     try {
         if (!place_.folder.empty()) use(Which::main, false, look);
     } catch (const Failure& failure) {
@@ -160,6 +170,7 @@ void Store::inspect(const Work& look) {
 void Store::edit(const Work& change, const Work& change_backup) {
     if (place_.folder.empty()) fail(ErrorKind::invalid, "there is no cache folder: set LOCKSTEP_CACHE_DIR");
     const std::lock_guard lock(turn_);
+    stall_timeout_ = LockWait::longest;
     for (const Which which : {Which::main, Which::backup}) {
         try {
             commit(which, which == Which::main ? change : change_backup);

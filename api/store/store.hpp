@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "api/store/database.hpp"
@@ -51,6 +52,9 @@ public:
     /// `change` is given the file and `change_backup` its backup, each in a transaction.
     void edit(const Work& change, const Work& change_backup);
 
+    /// True the first time that it is given a subject.
+    [[nodiscard]] bool is_first_mention(const std::string& subject);
+
 private:
     using Clock = std::chrono::steady_clock;
     enum class Which { main, backup };
@@ -69,8 +73,11 @@ private:
     const backend::Log log_{backend::LogLevel::warning};
     std::mutex turn_;
     std::optional<Database> memory_;
-    Clock::time_point next_read_[2]{}, next_write_[2]{};
+    Clock::time_point next_read_[2]{};
+    Clock::time_point next_write_[2][2]{};  // Tunings apart from the rest, which gives up sooner.
     bool has_warned_ = false;
+    std::set<std::string> mentioned_;
+    std::chrono::seconds stall_timeout_{};  // Of the present operation.
 };
 
 }  // namespace lockstep::store

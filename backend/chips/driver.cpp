@@ -14,7 +14,8 @@ Driver driver_of(const DeviceInfo& device) {
         const bool is_old = profile.mesa_release < 25;
         return {.events_pin_buffers = is_old, .finish_skips_flushed_work = is_old};
     }
-    if (profile.maker != Maker::nvidia) return {};
+    if (profile.maker != Maker::nvidia)
+        return {.compiles_serially = device.driver.starts_with("Portable Computing Language")};
     return {.reports_faults = true, .starts_unflushed = true, .arguments_pin_buffers = false, .needs_staging = true};
 }
 

@@ -18,6 +18,8 @@ struct Driver {
     bool finish_skips_flushed_work = false;
     /// Whether one thread copies ordinary host memory, far more slowly than the bus could.
     bool needs_staging = false;
+    /// Whether a process compiles one kernel at a time, whatever its threads, and processes share a cache on disk.
+    bool compiles_serially = false;
 };
 
 Driver driver_of(const DeviceInfo& device);

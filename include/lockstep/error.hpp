@@ -14,7 +14,7 @@ enum class ErrorKind {
     device_error,  ///< The driver refused or the device faulted.
 };
 
-/// The one exception that Lockstep throws.
+/// Every exception that Lockstep throws is one of these.
 class LOCKSTEP_API Error : public std::runtime_error {
 public:
     Error(ErrorKind kind, const std::string& message) : std::runtime_error(message), kind_(kind) {}
@@ -22,6 +22,12 @@ public:
 
 private:
     ErrorKind kind_;
+};
+
+/// The Error for a device that lacks the memory. Its kind is `unsupported`, and the handle stays usable.
+class LOCKSTEP_API OutOfMemory : public Error {
+public:
+    explicit OutOfMemory(const std::string& message) : Error(ErrorKind::unsupported, message) {}
 };
 
 }  // namespace lockstep

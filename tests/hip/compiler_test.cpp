@@ -111,8 +111,10 @@ TEST_CASE("a compiler that fails, crashes or hangs gives no code") {
     };
     CHECK(run("printf out; printf err >&2; cat >&3") == "input|outerr|");
     CHECK(run("cat >&3; exit 1") == "||");
-    CHECK(run("cat >&3; kill -KILL $$") == "||crashed (Killed)");
-    CHECK(run("exec sleep 600", 50ms) == "||was stopped after 0.05 s");
+    CHECK(run("cat >&3; kill -KILL $$") == "||was ended from outside (Killed)");
+    CHECK(run("cat >&3; ulimit -c 0; kill -SEGV $$") == "||crashed (Segmentation fault)");
+    CHECK(run("exec sleep 600", 50ms) == "||ran out of time");
+    CHECK(run("(sleep 2; kill -CONT $$) & kill -STOP $$; cat >&3", 1s) == "input||");  // A pause does not count.
     CHECK(failure_of(ErrorKind::unsupported, [] { backend::run_process({"/no/such"}, "", 1s); }) ==
           "cannot run /no/such: No such file or directory");
 

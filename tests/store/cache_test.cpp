@@ -81,12 +81,11 @@ TEST_CASE_FIXTURE(Cache, "what is cleared does not come back from the backup") {
     CHECK(records.tunings("gemm-8x8x8").empty());
 }
 
-TEST_CASE_FIXTURE(Cache, "clearing removes the markers, and no file of the user's") {
-    const std::filesystem::path marker = records.marker_of("tiled.gemm"), checks = marker.parent_path();
+TEST_CASE_FIXTURE(Cache, "clearing removes no file of the user's") {
+    const std::filesystem::path checks = folder / "cache/checks";
     std::filesystem::create_directories(checks / "sub");
-    for (const auto& file : {marker, checks / "notes.txt", checks / "sub/notes.txt"}) write_file(file, "text");
+    for (const auto& file : {checks / "notes.txt", checks / "sub/notes.txt"}) write_file(file, "text");
     clear_cache();
-    CHECK_FALSE(std::filesystem::exists(marker));
     CHECK(contents_of(checks / "notes.txt") == "text");
     CHECK(contents_of(checks / "sub/notes.txt") == "text");
 }

@@ -12,7 +12,7 @@ TEST_CASE("records are for one backend, device and driver") {
     const TemporaryFolder folder;
     store::Records records = records_in({folder.path()});
     tune(records, "p");
-    records.keep_pass("digest", "tiled.gemm", "tile=8", "p");
+    records.keep_passes({"digest"}, "tiled.gemm", "tile=8", "p");
     records.keep({"asm.gemm", "it is wrong", "lockstep gemm"});
     records.keep_code("recipe", "k.cl", std::string("\177ELF\0code", 9));
 
@@ -52,13 +52,12 @@ TEST_CASE("reading leaves no folder behind") {
     CHECK_FALSE(std::filesystem::exists(folder / "new"));
 }
 
-TEST_CASE("a solver is set aside for the process, for a day or for good") {
+TEST_CASE("a solver is set aside for a day or for good") {
     const TemporaryFolder folder;
     store::Records records = records_in({folder.path()});
-    records.keep({"process", "", "", Term::process});
     records.keep({"day", "", "", Term::day});
     records.keep({"good", "", "", Term::for_good});
-    CHECK(records.set_asides().size() == 3);
+    CHECK(records.set_asides().size() == 2);
     CHECK(records_in({folder.path()}).set_asides().size() == 2);
 
     Database(folder / "store.sqlite", Database::Mode::write)
@@ -128,5 +127,5 @@ TEST_CASE("signatures are saved with an OpenCL binary") {
     const std::string bytes = module.encoded();
     CHECK(ocl::SavedModule::decoded(bytes) == module);
     CHECK(failure_of(ErrorKind::device_error, [&] { ocl::SavedModule::decoded(bytes.substr(0, 20) + '\0' + 'b'); }) ==
-          "its signatures cannot be read");
+          "its fields cannot be read");
 }

@@ -31,7 +31,7 @@ struct Tuned {
         const bool saw_earlier = tuned(records, "earlier") == "tile=8";
         static_cast<void>(records.find_code("earlier"));
         records.keep_code(problem, "k.cl", std::string(20'000, 'y'));
-        records.keep_pass(problem, "tiled.gemm", "", problem);
+        records.keep_passes({problem}, "tiled.gemm", "", problem);
         const bool saw_pass = records.has_passed(problem) && records.set_asides().empty();
         tune(records, problem);
         return saw_earlier && saw_pass && tuned(records, problem) == "tile=8";
@@ -237,4 +237,18 @@ TEST_CASE_FIXTURE(Tuned, "a newer release's store is left as it is") {
     REQUIRE(warnings.size() == 1);
     CHECK(warnings[0].find("its format is 999") != std::string::npos);
     CHECK(contents_of(file) == before);
+}
+
+TEST_CASE("while a process is paused in a write, another has its tunings and keeps its passes") {
+    const TemporaryFolder folder;
+    store::Records records = records_in({folder.path()});
+    tune(records, "p");
+    store::Database paused(folder / "store.sqlite", store::Database::Mode::write);
+    paused.run_script("BEGIN EXCLUSIVE");
+    const auto warnings = warnings_of([&] {
+        CHECK(records.tuned_problems() == std::set<std::string>{"p"});
+        records.keep_passes({"digest"}, "tiled.gemm", "", "p");
+        CHECK(records.has_passed("digest"));
+    });
+    CHECK(warnings.size() == 1);
 }

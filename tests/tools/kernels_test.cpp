@@ -155,7 +155,7 @@ TEST_CASE("launch catches a write outside a buffer or to an input, and saves not
     const std::string stray = "lockstep launch k.cl stray --groups 1 --threads 1 --arg in:x.npy out:f32:3:y.npy ";
     shop.refuses(stray + "i64:5 i32:0", 1, "stray: the kernel wrote 8 bytes past the end of argument 1");
     shop.refuses(stray + "i64:-1 i32:0", 1, "stray: the kernel wrote 4 bytes before the start of argument 1");
-    shop.refuses(stray + "i64:64 i32:1", 1, "stray: the kernel wrote 0 bytes past the end of argument 0");
+    shop.refuses(stray + "i64:64 i32:1", 1, "stray: the kernel wrote just past the end of argument 0");
     shop.refuses(stray + "i64:2 i32:1", 1, "stray: the kernel wrote to argument 0, which was given as in:");
     if (Handle().device().kind == DeviceKind::cpu) {  // A page fault can hang a GPU.
         shop.refuses(stray + "i64:1000000000000000 i32:0", 1, "kernel 'stray' touched memory outside its buffers");

@@ -53,16 +53,31 @@ TEST_CASE_FIXTURE(Tuning, "a weight gradient is right after tuning") {
     CHECK(in("cache", "lockstep run work.txt -i 0 --json").json().at(0).at("status") == "ok");
 }
 
-TEST_CASE_FIXTURE(Tuning, "sixteen processes on one empty cache check a solver once") {
-    const Output output =
-        in("cache", "for i in $(seq 16); do LOCKSTEP_LOG=debug lockstep run work.txt -i 0 --json & done; wait");
+TEST_CASE_FIXTURE(Tuning, "processes that start together on one empty cache all run the fast solver") {
+    const Output output = in("cache", "for i in 1 2 3 4; do lockstep run work.txt -i 0 --json & done; wait");
     const auto results = output.json();
-    REQUIRE(results.size() == 16);
+    REQUIRE(results.size() == 4);
     for (const auto& result : results) CHECK(result.at("status") + ' ' + result.at("solver") == "ok cpu.gemm");
-    CHECK_FALSE(has(output.err, "warning"));
-    const std::size_t first_probe = output.err.find("gemm-263x");
-    REQUIRE(first_probe != std::string::npos);
-    CHECK(first_probe == output.err.rfind("gemm-263x"));
+    CHECK(output.err == "");
+}
+
+TEST_CASE_FIXTURE(Tuning, "processes that are ended or paused in their first check change nothing for the next") {
+    write("ends.sh", R"(mkfifo log
+for signal in INT TERM KILL STOP; do
+    LOCKSTEP_LOG=debug env --default-signal lockstep run work.txt >/dev/null 2>log &
+    exec 3<log
+    grep -q 'checking ' <&3
+    kill -s $signal $!
+    test $signal = STOP || { wait $!; echo $?; } >>ends 2>/dev/null
+done
+lockstep run work.txt -i 0 --json
+kill -s KILL $!
+)");
+    const Output output = in("cache", "sh ends.sh");
+    CHECK(run("cat ends").out == "130\n143\n137\n");
+    CHECK(output.err == "");
+    REQUIRE(output.json().size() == 1);
+    CHECK(output.json().at(0).at("solver") == "cpu.gemm");
 }
 
 TEST_CASE_FIXTURE(Tuning, "every kind of call passes its first-use check and its guard") {

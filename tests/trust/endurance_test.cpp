@@ -4,12 +4,14 @@
 #include <algorithm>
 #include <atomic>
 #include <random>
+#include <set>
 #include <thread>
 
 #include "lockstep/lockstep.hpp"
 #include "tests/failure.hpp"
 #include "tests/scratch.hpp"
 #include "tests/skips.hpp"
+#include "tests/store/support.hpp"
 #include "verify/rig.hpp"
 
 using namespace lockstep;
@@ -73,13 +75,59 @@ TEST_CASE_FIXTURE(Defaults, "running out of device memory is a clear error, and 
                   while (true) hoard.push_back(handle.allocate(size));
               }).starts_with("out of device memory: "));
     }
-    const Gemm unchecked{.m = 256, .n = 256, .k = 512, .trans_a = Transpose::yes};
+    const Gemm unchecked{.m = 256, .n = 256, .k = 512, .type = DataType::f64};
     CHECK(failure_of(ErrorKind::unsupported, [&] { handle.prepare(unchecked); }).starts_with("out of device memory: "));
+    CHECK_THROWS_AS(handle.prepare(unchecked), OutOfMemory);
+    CHECK_THROWS_AS(rig.enqueue({.solver = "cpu.gemm", .config = "slices=4"}), OutOfMemory);  // For its workspace.
+    CHECK_THROWS_AS(static_cast<void>(handle.allocate(SIZE_MAX / 2)), OutOfMemory);
     CHECK_NOTHROW(rig.enqueue({.workspace_limit = 0}));
 
     hoard.clear();
     CHECK(is_right(handle, unchecked));
     CHECK_FALSE(handle.explain(unchecked).solver.starts_with("plain"));
+}
+
+TEST_CASE_FIXTURE(Defaults, "a forked child is told why it cannot use a device, and costs its parent nothing") {
+    const Gemm gemm{.m = 40, .n = 33, .k = 20};
+    std::optional<Handle> inherited(std::in_place);
+    CHECK(is_right(*inherited, gemm));
+    const pid_t child = start_process([&] {
+        alarm(60);
+        const auto is_refused = [](auto call) {
+            return failure_of(ErrorKind::unsupported, call).starts_with("this process was forked from one that");
+        };
+        const bool are_refused = is_refused([] { Handle(); }) && is_refused([] { find_devices(); }) &&
+                                 is_refused([&] { inherited->finish(); });
+        inherited.reset();
+        return are_refused;
+    });
+    CHECK(end_of(child) == 0);
+    CHECK(is_right(*inherited, Gemm{.m = 40, .n = 33, .k = 20, .type = DataType::f64}));
+}
+
+TEST_CASE_FIXTURE(Defaults, "ever new shapes take at most two checks for each kernel, and memory that stays flat") {
+    Handle handle;
+    std::mt19937 random(1);
+    const auto size = [&](int most) { return static_cast<std::int64_t>(1 + random() % most); };
+    std::vector<std::size_t> heap;
+    for (int shape = 1; shape <= 6000; ++shape) {
+        handle.prepare(Gemm{.m = size(300),
+                            .n = size(300),
+                            .k = size(300),
+                            .trans_a = Transpose(random() % 2),
+                            .trans_b = Transpose(random() % 2)});
+        if (shape % 10 == 0) {
+            handle.prepare(Convolution{
+                .in_channels = 8, .out_channels = 8, .image = {4 + size(60), 4 + size(60)}, .filter = {5, 5}});
+        }
+        if (shape % 3000 == 0) heap.push_back(heap_in_use());
+    }
+    std::set<std::string> checks;
+    for (const CacheEntry& pass : list_cache(CacheEntry::Kind::verdict)) checks.insert(pass.subject);
+    CHECK(checks.size() >= 2);
+    CHECK(checks.size() <= 2 * list_cache(CacheEntry::Kind::kernel).size());
+    CHECK(heap[1] <= heap[0] + (8 << 20));
+    CHECK(heap[1] <= 150 << 20);
 }
 
 TEST_CASE_FIXTURE(Defaults, "a soak of 100,000 mixed calls on 50 handles holds its memory flat" *

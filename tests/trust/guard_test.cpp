@@ -1,5 +1,8 @@
+#include <sys/mman.h>
+
 #include <cmath>
 
+#include "lockstep/opencl.hpp"
 #include "planted.hpp"
 #include "solvers/solvers.hpp"
 #include "tests/failure.hpp"
@@ -61,6 +64,40 @@ TEST_CASE_FIXTURE(Guarded, "under guard, a fault that only the caller's problem 
     }
 }
 
+TEST_CASE_FIXTURE(Guarded, "under guard, the caller's mistakes are laid to the caller, and set nothing aside") {
+    Handle handle = open({planted("good")});
+    const Gemm cube{.m = 32, .n = 32, .k = 32};
+    constexpr std::size_t bytes = 4096;
+    const int file = memfd_create("operands", 0);
+    REQUIRE(ftruncate(file, 4 * bytes) == 0);
+    const auto mapped = [&] {
+        return static_cast<float*>(mmap(nullptr, 4 * bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0));
+    };
+    float *const first = mapped(), *const second = mapped();
+    std::fill_n(first, bytes, 1.0F);
+    const Buffer all = opencl::wrap_host(handle, first, 4 * bytes);
+    Buffer c = all.slice(2 * bytes, bytes);
+    handle.prepare(cube);
+
+    SUBCASE("an overlap that shows") { c = all.slice(bytes / 2, bytes); }
+    SUBCASE("an overlap through a second mapping") { c = opencl::wrap_host(handle, second, bytes); }
+    SUBCASE("a write to an input during the call") {
+        on_launch = [&](const std::string&, const void*) { return ++second[5] > 0; };
+    }
+    SUBCASE("a write beside the output during the call") {
+        on_launch = [&](const std::string&, const void*) { return ++second[3 * bytes / sizeof(float)] > 0; };
+    }
+    CHECK(warnings_of([&] {
+              CHECK(failure_of(ErrorKind::invalid, [&] {
+                        handle.gemm(cube, all.slice(0, bytes), all.slice(bytes, bytes), c);
+                    }) != "no error");
+          }).empty());
+    CHECK(handle.explain(cube).solver == "good.gemm");
+    CHECK(open({planted("good")}).explain(cube).solver == "good.gemm");
+    for (float* mapping : {first, second}) munmap(mapping, 4 * bytes);
+    close(file);
+}
+
 TEST_CASE_FIXTURE(Guarded, "under guard, operands may be neighbours, interleave, be absent, or hold NaN") {
     Handle handle = open({});
     const std::vector<float> values{2, 0, 5, NAN, 0, 7, 10};
@@ -99,5 +136,5 @@ TEST_CASE_FIXTURE(Guarded, "under guard, a user's kernel may write only its buff
     };
     CHECK_NOTHROW(put(3));
     CHECK(failure_of(ErrorKind::device_error, [&] { put(4); }) ==
-          "kernel 'put' is wrong: under guard, it wrote 0 bytes past the end of argument 0");
+          "kernel 'put' is wrong: under guard, it wrote just past the end of argument 0");
 }

@@ -45,6 +45,7 @@ private:
 }  // namespace
 
 std::function<bool(const std::string&, const void*)> on_launch;
+std::atomic<int> compiles = 0;
 
 solvers::SolverPointer planted(const std::string& name, Flaw flaw) {
     return std::make_shared<Planted>(name, std::move(flaw), 1, 0);
@@ -88,4 +89,13 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
     clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, nullptr);
     if (lockstep::test::on_launch && !lockstep::test::on_launch(name, queue)) return CL_SUCCESS;
     return real(queue, kernel, axes, offset, global, local, waits, events, event);
+}
+
+// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name)
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** texts, const size_t* sizes,
+                                     cl_int* status) {
+    static const auto real =
+        reinterpret_cast<decltype(&clCreateProgramWithSource)>(dlsym(RTLD_NEXT, "clCreateProgramWithSource"));
+    ++lockstep::test::compiles;
+    return real(context, count, texts, sizes, status);
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <string>
 #include <vector>
@@ -24,15 +25,19 @@ Flaw edit(const std::string& from, const std::string& to);
 /// Runs a statement in each work-item. It may use m, n, k, batch, beta, the element's i, j and z, and its address `to`.
 Flaw after_store(const std::string& statement);
 
-/// Beneath the library, the driver hands each launch to this first, and drops it if it returns false.
+/// Beneath the library, the driver hands each launch of this process to this first, and drops it if it returns false.
 extern std::function<bool(const std::string& kernel, const void* queue)> on_launch;
+/// How many programs this process has made from source.
+extern std::atomic<int> compiles;
 
 /// A cache folder, and handles that each see it as a new process would. The plain GEMM comes after the given solvers.
 struct Machine {
     TemporaryFolder temporary{};
     std::filesystem::path folder = temporary.path();
-    api::Settings settings{.proves = true};
+    api::Settings settings{.proves = true, .helper = api::Settings::from_environment().helper};
 
+    /// So that `on_launch` sees the checks too.
+    void do_without_helper() { settings.helper = {}; }
     [[nodiscard]] Handle open(std::vector<solvers::SolverPointer> solvers) const;
     ~Machine() { on_launch = nullptr; }
 };

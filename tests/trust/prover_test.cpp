@@ -1,7 +1,6 @@
 // First-use checks, against solvers with planted faults.
 #include <set>
 
-#include "backend/process.hpp"
 #include "planted.hpp"
 #include "tests/failure.hpp"
 
@@ -14,7 +13,8 @@ namespace {
 const Gemm small_gemm{.m = 16, .n = 16, .k = 16};
 
 struct Planting : Machine {
-    /// The call is right in spite of the solver, which stays aside. Gives the one warning.
+    /// The call is right in spite of the solver, which stays aside. Each process warns once; this gives the
+    /// first warning.
     [[nodiscard]] std::string warning_about(const solvers::SolverPointer& solver) const {
         const auto warnings = warnings_of([&] {
             for (int process = 0; process < 2; ++process) {
@@ -25,7 +25,8 @@ struct Planting : Machine {
                 CHECK(handle.explain(small_gemm).candidates.at(0).reason.starts_with("it is set aside, since "));
             }
         });
-        REQUIRE(warnings.size() == 1);
+        REQUIRE(warnings.size() == 2);
+        CHECK(warnings[1].starts_with("plain.gemm runs in the place of bad.gemm, which is set aside on "));
         CHECK(warnings[0].starts_with("solver bad.gemm is set aside on "));
         CHECK(has(warnings[0], "; to reproduce: lockstep gemm -f gemm"));
         CHECK(warnings[0].ends_with(" --solver bad.gemm --config repeats=1 --device ocl:0"));
@@ -40,6 +41,7 @@ TEST_CASE_FIXTURE(Planting, "a wrong value sets the solver aside") {
     SUBCASE("at a ragged edge") { condition = "m % 8 != 0 && i == m - 1 && j == n - 1"; }
     SUBCASE("past the first tiles") { condition = "i == 256 && j == 256"; }
     SUBCASE("with beta, in a later batch") { condition = "beta != 0 && beta != 1 && z == 1 && i + j == 0"; }
+    SUBCASE("with A transposed") { condition = "a_row != 1 && i + j == 0"; }
     SUBCASE("in a long sum") { condition = "k > 1024 && i + j == 0"; }
     CHECK(
         has(warning_about(planted("bad", after_store("if (" + condition + ") *to += 1;"))), "in run 1 of its check, "));
@@ -57,6 +59,7 @@ TEST_CASE_FIXTURE(Planting, "a stray write sets the solver aside") {
 }
 
 TEST_CASE_FIXTURE(Planting, "a solver that is wrong only on its third call is set aside") {
+    do_without_helper();
     on_launch = [calls = 0](const std::string& kernel, const void*) mutable {
         return kernel != "bad_gemm" || ++calls != 3;
     };
@@ -84,6 +87,7 @@ TEST_CASE_FIXTURE(Planting, "a forced solver that fails its check is an error, a
 }
 
 TEST_CASE_FIXTURE(Planting, "a wrong plain solver is set aside, and costs the fast one nothing") {
+    do_without_helper();
     on_launch = [](const std::string& kernel, const void*) { return kernel != "plain_gemm"; };
     Handle handle = open({planted("good")});
     const auto warnings = warnings_of([&] { CHECK(verdict_of_call(handle, small_gemm).ok()); });
@@ -104,6 +108,7 @@ TEST_CASE_FIXTURE(Planting, "a wrong argument list is refused, not passed over")
 }
 
 TEST_CASE_FIXTURE(Planting, "a check runs once, on a queue of its own, and prepare does it ahead") {
+    do_without_helper();
     std::multiset<const void*> queues;
     on_launch = [&](const std::string&, const void* queue) {
         queues.insert(queue);
@@ -122,6 +127,9 @@ TEST_CASE_FIXTURE(Planting, "a check runs once, on a queue of its own, and prepa
     later.prepare(Gemm{.m = 100, .n = 3, .k = 50});
     CHECK(queues.size() == 1);
     later.prepare(small_gemm, {.solver = "good.gemm", .config = "repeats=2"});
+    later.prepare(Gemm{.m = 16, .n = 16, .k = 16, .trans_a = Transpose::yes});
+    CHECK(queues.size() == 1);  // They all run the kernel that has passed.
+    later.prepare(Gemm{.m = 16, .n = 16, .k = 16, .type = DataType::f64});
     CHECK(queues.size() > 1);
 }
 
@@ -130,34 +138,18 @@ TEST_CASE_FIXTURE(Planting, "changed code is checked again") {
     CHECK(has(warning_about(planted("bad", after_store("if (k > 1024 && i + j == 0) *to += 1;"))), "of its check"));
 }
 
-TEST_CASE_FIXTURE(Planting, "a process that crashes in a check" * doctest::skip()) {
-    folder = backend::environment_variable("FOLDER");
-    open({planted("bad", after_store("if (k > 1024) *(volatile GLOBAL float*)8 = 0;"))}).prepare(small_gemm);
+TEST_CASE_FIXTURE(Planting, "a kernel that crashes is set aside, and the process goes on") {
+    CHECK(has(warning_about(planted("bad", after_store("if (k > 1024) *(volatile GLOBAL float*)8 = 0;"))),
+              "for a day: in run 1 of its check, the helper process "));
 }
 
-TEST_CASE_FIXTURE(Planting,
-                  "after a crash in a check the next process avoids the solver, and the one after tries again") {
-    const backend::Outcome crash = backend::run_process(
-        {"/usr/bin/env", "FOLDER=" + folder.string(), "TMPDIR=" + folder.string(), "ASAN_OPTIONS=handle_segv=0",
-         std::filesystem::read_symlink("/proc/self/exe"), "--no-skip", "--test-case=a process that crashes in a check"},
-        "", std::chrono::minutes(2));
-    REQUIRE_MESSAGE(crash.mishap.starts_with("crashed"), crash.log);
+TEST_CASE_FIXTURE(Planting, "a kernel that hangs is set aside") {
+    settings.helper.run_timeout = std::chrono::seconds(4);
+    CHECK(has(warning_about(planted("bad", after_store("while (k > 1024) *(volatile GLOBAL float*)to = 0;"))),
+              "for a day: in run 1 of its check, the helper process ran out of time"));
+}
 
-    Handle next = open({planted("bad")});
-    CHECK(next.explain(small_gemm).solver == "plain.gemm");
-    on_launch = [](const std::string& kernel, const void*) {
-        CHECK(kernel == "plain_gemm");
-        return true;
-    };
-    const auto warnings = warnings_of([&] {
-        CHECK(verdict_of_call(next, small_gemm).ok());
-        CHECK(verdict_of_call(next, Gemm{.m = 3, .n = 4, .k = 5}).ok());
-    });
-    REQUIRE(warnings.size() == 1);
-    CHECK(has(warnings[0], "in this process: an earlier process ended while checking it; to reproduce: lockstep gemm"));
-
-    on_launch = nullptr;
-    Handle after = open({planted("bad")});
-    CHECK(warnings_of([&] { CHECK(verdict_of_call(after, small_gemm).ok()); }).empty());
-    CHECK(after.explain(small_gemm).solver == "bad.gemm");
+TEST_CASE_FIXTURE(Planting, "a compiler that crashes sets its solver aside") {
+    CHECK(
+        has(warning_about(planted("bad", after_store("\n#pragma clang __debug crash\n"))), "for a day: the compiler "));
 }

@@ -56,7 +56,7 @@ TEST_CASE_FIXTURE(Tuning, "find respects the workspace limit") {
 }
 
 TEST_CASE_FIXTURE(Tuning, "a candidate that is wrong on the problem gets no time, however fast") {
-    const auto cheat = planted("bad", after_store("if (k == 48 && item == 100) *to = 0;"));
+    const auto cheat = planted("bad", after_store("if (k == 48 && alpha == 1 && item == 100) *to = 0;"));
     std::vector<Timing> timings;
     CHECK(warnings_of([&] { timings = open({slow, cheat}).find(cube); }).size() == 1);
     REQUIRE(timings.size() == 2);
@@ -72,6 +72,14 @@ TEST_CASE_FIXTURE(Tuning, "a winner must also pass its first-use check") {
     CHECK(warnings_of([&] { timings = open({slow, lucky}).find(cube); }).size() == 1);
     CHECK(timings.at(0).solver == "slow.gemm");
     CHECK(open({slow, lucky}).explain(cube).solver == "slow.gemm");
+}
+
+TEST_CASE_FIXTURE(Tuning, "a candidate that crashes does not end the tuning") {
+    const auto crasher = planted("bad", after_store("*(volatile GLOBAL float*)8 = 0;"));
+    std::vector<Timing> timings;
+    CHECK(warnings_of([&] { timings = open({slow, crasher}).find(cube); }).size() == 1);
+    CHECK(timings.at(0).solver == "slow.gemm");
+    CHECK_FALSE(timings.at(1).seconds);
 }
 
 TEST_CASE_FIXTURE(Tuning, "a search finds configs that no solver lists, and keeps to its budget") {

@@ -28,7 +28,7 @@ TEST_CASE("damage is reported once, and repaired") {
         std::string report;
     };
     for (const Stray& stray :
-         {Stray{2, 28, "the guard band of C was written 0 bytes past the end"},
+         {Stray{2, 28, "the guard band of C was written just past the end"},
           Stray{2, 4000, "the guard band of C was written 3972 bytes past the end"},
           Stray{2, -1, "the guard band of C was written 1 bytes before the start"},
           Stray{1, -8, "the guard band of B was written 8 bytes before the start"},

@@ -1,0 +1,68 @@
+#include "api/helper/connection.hpp"
+
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <array>
+#include <thread>
+
+#include "backend/printable.hpp"
+
+namespace lockstep::helper {
+
+struct Connection::Ends {
+    backend::Descriptor ours, theirs;
+
+    static Ends open() {
+        std::array ends{-1, -1};
+        socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data());
+        return {backend::Descriptor(ends[0]), backend::Descriptor(ends[1])};
+    }
+};
+
+Connection::Connection(const Settings& settings, std::stop_token stop)
+    : Connection(settings, std::move(stop), Ends::open()) {}
+
+// In a group of its own, Ctrl-C does not reach it: what that means is for the host program to say.
+Connection::Connection(const Settings& settings, std::stop_token stop, Ends ends)
+    : compile_timeout_(settings.compile_timeout),
+      run_timeout_(settings.run_timeout),
+      stop_(std::move(stop)),
+      process_({settings.program, std::to_string(getpid())}, settings.environment, {}, ends.theirs,
+               backend::Process::Group::own),
+      channel_(std::move(ends.ours), [this] { throw_if_ended(); }) {}
+
+void Connection::throw_if_ended() {
+    if (stop_.stop_requested()) fail(ErrorKind::device_error, "the helper process is no longer needed");
+    const std::optional<backend::Ending>& ending = process_.poll(time_left_);
+    if (!ending) return;
+    constexpr std::size_t most_quoted = 2000;
+    const std::string log = process_.log();
+    std::string message = "the helper process " + ending->text;
+    for (const std::string_view line :
+         split(std::string_view(log).substr(log.size() - std::min(log.size(), most_quoted)), "\n"))
+        message += '\n' + printable(line);
+    throw backend::ProcessEnded(message, *ending);
+}
+
+Connection::Answer Connection::ask(Request request, const std::string& words, std::string bytes) {
+    using enum Request;
+    const bool compiles = request == build_ahead || request == build || request == load || request == save ||
+                          request == list || request == kernel;
+    time_left_ = compiles ? compile_timeout_ : run_timeout_;
+    Message reply;
+    if (!channel_.send({backend::archive::words_of(request) + words, std::move(bytes)}) || !channel_.receive(reply)) {
+        for (;; std::this_thread::sleep_for(std::chrono::milliseconds(1))) throw_if_ended();
+    }
+
+    Answer answer{backend::archive::Reader(reply.words), std::move(reply.bytes)};
+    const auto kind = answer.words.next<Reply>();
+    if (kind == Reply::done) return answer;
+    if (kind == Reply::out_of_memory) throw OutOfMemory(answer.bytes);
+    if (kind == Reply::error) throw Error(answer.words.next<ErrorKind>(), answer.bytes);
+    backend::Ending ending;
+    answer.words(ending.cause, ending.text);
+    throw backend::ProcessEnded(answer.bytes, ending);
+}
+
+}  // namespace lockstep::helper
