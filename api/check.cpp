@@ -156,10 +156,24 @@ std::optional<verify::Outcome> Check::plain_outcome(const verify::Inputs& inputs
     return std::nullopt;
 }
 
+/// Only such data reach the code that keeps errors local.
+std::string Check::fault_on_non_finite(const Problem& probe, const verify::Placement& placement, const Choice& choice) {
+    const verify::Inputs inputs(probe, verify::Data::non_finite);
+    const verify::Reference reference(inputs);
+    verify::Rig rig(scratch(), inputs, placement);
+    const verify::Verdict verdict =
+        judge(rig.run({.solver = choice.solver, .config = choice.config.text()}), reference);
+    if (verdict.ok()) return {};
+    // An embedded device need not have infinities at all, and there no other solver would do better.
+    const Options plain{.solver = plain_solver_for(probe)};
+    return judge(rig.run(plain), reference).ok() ? verdict.fault : "";
+}
+
 std::optional<Fault> Check::run_probes(const solvers::Task& task, const Choice& choice, bool runs_plain) {
     const solvers::Solver& solver = solver_of(choice);
     const backend::DeviceInfo& device = home_.info();
-    for (const Problem& probe : probes_for(task, solver, choice.config, device)) {
+    const std::vector<Problem> probes = probes_for(task, solver, choice.config, device);
+    for (const Problem& probe : probes) {
         log_.write(backend::LogLevel::debug, "checking ", choice.solver, ' ', choice.config.text(), " on ",
                    key_of(probe));
         const verify::Inputs inputs(probe, verify::Data::integers);
@@ -180,6 +194,9 @@ std::optional<Fault> Check::run_probes(const solvers::Task& task, const Choice& 
                 const verify::Verdict verdict = judge(outcome, reference);
                 if (!verdict.ok()) return Fault::of(Fault::Kind::wrong, probe, choice, device, when() + verdict.fault);
             }
+            if (probe != probes.back()) continue;
+            if (const std::string fault = fault_on_non_finite(probe, placement, choice); !fault.empty())
+                return Fault::of(Fault::Kind::wrong, probe, choice, device, "in its check on infinities, " + fault);
         } catch (const Error& error) {
             return Fault::of_error(Fault::Kind::run, probe, choice, device, when(), error);
         }

@@ -42,6 +42,8 @@ private:
     [[nodiscard]] Fault confirmed(Fault fault);
     void compile_together(const solvers::Task& task, const Choice& choice, Demands demands);
     [[nodiscard]] std::optional<Fault> run_probes(const solvers::Task& task, const Choice& choice, bool runs_plain);
+    [[nodiscard]] std::string fault_on_non_finite(const Problem& probe, const verify::Placement& placement,
+                                                  const Choice& choice);
     [[nodiscard]] std::optional<verify::Outcome> plain_outcome(const verify::Inputs& inputs,
                                                                const verify::Placement& placement,
                                                                const verify::Reference& reference);

@@ -47,6 +47,10 @@ TEST_CASE_FIXTURE(Planting, "a wrong value sets the solver aside") {
         has(warning_about(planted("bad", after_store("if (" + condition + ") *to += 1;"))), "in run 1 of its check, "));
 }
 
+TEST_CASE_FIXTURE(Planting, "a solver that is wrong only on infinities is set aside") {
+    CHECK(has(warning_about(planted("bad", after_store("if (*to > 3.4e38f) *to -= *to;"))), "check on infinities, "));
+}
+
 TEST_CASE_FIXTURE(Planting, "a stray write sets the solver aside") {
     SUBCASE("past the end") {
         CHECK(has(warning_about(planted("bad", after_store("if (item == m * n * batch - 1) to[1] = 0;"))),

@@ -276,10 +276,10 @@ TEST_CASE("NaN, infinity, overflow and underflow") {
     CHECK_FALSE(accepts(tiny, {1e-36}));
 }
 
-TEST_CASE("an infinite weight on padding may be skipped or multiplied") {
+TEST_CASE("an infinite weight on padding is multiplied") {
     const Inputs inputs =
         given(Convolution{.image = {1, 2}, .filter = {1, 3}, .padding = {0, 1}}, {1, 2}, {infinity, 3, 4});
-    CHECK(accepts(inputs, {11, infinity}));
+    CHECK_FALSE(accepts(inputs, {11, infinity}));
     CHECK(accepts(inputs, {nan, infinity}));
     CHECK_FALSE(accepts(inputs, {12, infinity}));
     CHECK_FALSE(accepts(inputs, {11, nan}));
