@@ -41,7 +41,13 @@ TEST_CASE("with ten times the batch, a solver's config needs at most ten times t
             tenfold.batch *= 10;
             for (const api::Chooser::Verdict& verdict : chooser.able({validated(conv)}, SIZE_MAX, {})) {
                 const api::Choice& small = verdict.choice.value();
-                const api::Choice large = chooser.choose({validated(tenfold)}, {small.solver, small.config.text()});
+                api::Choice large;
+                try {
+                    large = chooser.choose({validated(tenfold)}, {small.solver, small.config.text()});
+                } catch (const Error& error) {  // The longer sum needs a config with more slices.
+                    CHECK(std::string_view(error.what()).find("times in a row") != std::string_view::npos);
+                    continue;
+                }
                 INFO(command_of(conv), " on ", device.architecture, " by ", small.solver, " ", small.config.text());
                 CHECK(large.plan.workspace <= 10 * small.plan.workspace);
                 hungry += small.plan.workspace > 0 ? 1 : 0;

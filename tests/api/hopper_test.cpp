@@ -37,10 +37,12 @@ std::string kernels_of(const api::Choice& choice) {
     return names;
 }
 
-/// The options of A, B and C that end in `suffix`, in the last launch.
+/// The options of A, B and C that end in `suffix`, in the last launch that multiplies them.
 std::string options_of(const api::Choice& choice, const std::string& suffix) {
     std::string values;
-    for (const auto& [name, value] : std::get<Launch>(choice.plan.steps.back()).program.defines) {
+    const auto last = choice.plan.steps.rbegin();
+    const backend::Step& step = last[backend::name_of(*last) == "mend_data_gradient" ? 1 : 0];
+    for (const auto& [name, value] : std::get<Launch>(step).program.defines) {
         if (name.ends_with(suffix)) values += value;
     }
     return values;
@@ -105,13 +107,18 @@ TEST_CASE("a large GEMM is one persistent launch on Hopper, whatever its transpo
 }
 
 TEST_CASE("with no workspace Hopper does without tensor maps and slices") {
-    const Gemm deep{.m = 256, .n = 256, .k = 1 << 20, .type = DataType::f16};
+    const Gemm deep{.m = 256, .n = 256, .k = 1 << 15, .type = DataType::f16};
     CHECK(kernels_of(choose_on_hopper(deep)) == "hopper_contract sum_slices");
     for (const Problem& problem : {Problem{cube}, Problem{deep}, Problem{layer}}) {
         const api::Choice choice = choose_on_hopper(problem, {.solver = {}, .config = {}, .workspace_limit = 0});
         CHECK(kernels_of(choice) == "hopper_contract");
         CHECK(options_of(choice, "_MAPPED") == "000");
     }
+    Gemm deeper = deep;
+    deeper.k = 1 << 20;
+    CHECK(failure_of(ErrorKind::unsupported, [&] {
+              choose_on_hopper(deeper, {.solver = {}, .config = {}, .workspace_limit = 0});
+          }).ends_with("times in a row, and may be 33280 times"));
 }
 
 TEST_CASE("Hopper packs an unaligned input if that pays, and stores an unaligned output in shorter vectors") {
@@ -194,9 +201,9 @@ TEST_CASE("a small layer is cut into slices only where the host has time for one
     Convolution small = layer;
     small.direction = Direction::backward_data;
     small.batch = 1, small.in_channels = small.out_channels = 512, small.image = {14, 14};
-    CHECK(kernels_of(choose_on_hopper(small)) == "hopper_contract sum_slices");
+    CHECK(kernels_of(choose_on_hopper(small)) == "hopper_contract sum_slices mend_data_gradient");
     small.layout = Layout::nchw;
-    CHECK(kernels_of(choose_on_hopper(small)) == "pack_view pack_view hopper_contract");
+    CHECK(kernels_of(choose_on_hopper(small)) == "pack_view pack_view hopper_contract mend_data_gradient");
 }
 
 TEST_CASE("the largest strides give a data gradient a Plan") {

@@ -272,7 +272,7 @@ TEST_CASE("kernels are dumped, and over no file") {
 }
 
 TEST_CASE("no export replaces the store under another name") {
-    const Output output = Sandbox().run("export LOCKSTEP_CACHE_DIR=cache; " + small_gemm +
+    const Output output = Sandbox().run("unset LOCKSTEP_CACHE_LIMIT; export LOCKSTEP_CACHE_DIR=cache; " + small_gemm +
                                         " --solver plain.gemm; mv cache/store.sqlite kept && ln -s ../kept "
                                         "cache/store.sqlite && lockstep cache export kept");
     CHECK((output.exit_code == 2 && has(output.err, "a store's own file")));

@@ -111,7 +111,7 @@ TEST_CASE_FIXTURE(Guarded, "under guard, operands may be neighbours, interleave,
               "given 28 bytes"));
 }
 
-TEST_CASE_FIXTURE(Guarded, "under guard, the NaN that a padded filter makes of an infinity in dy is no fault") {
+TEST_CASE_FIXTURE(Guarded, "under guard, an infinity in dy is no fault") {
     Handle handle = open({solvers::make_cpu_conv()});
     const auto buffer_of = [&](const std::vector<float>& values) {
         const Buffer buffer = handle.allocate(4 * values.size());
@@ -123,7 +123,8 @@ TEST_CASE_FIXTURE(Guarded, "under guard, the NaN that a padded filter makes of a
     handle.convolve({.direction = Direction::backward_data, .image = {9}, .filter = {3}, .stride = {2}}, x,
                     buffer_of({1, 2, 3}), buffer_of({INFINITY, 1, 1, 1}), {.solver = "cpu.conv"});
     handle.read(x, dx.data(), x.size());
-    CHECK(std::isnan(dx[3]));
+    CHECK(dx[2] == INFINITY);
+    CHECK(dx[3] == 2);
     CHECK(dx[4] == 4);
 }
 

@@ -157,7 +157,7 @@ TEST_CASE_FIXTURE(Helped, "a helper that is killed again and again leaves no ver
     CHECK(kernel_of_call(handle, other_kernel) == "good_gemm");
     CHECK(stored_set_asides() == 0);
     *times = 0;
-    CHECK(kernel_of_call(handle, little_gemm) == "good_gemm");
+    CHECK(comes_true([&] { return kernel_of_call(handle, little_gemm) == "good_gemm"; }));
 }
 
 TEST_CASE_FIXTURE(Helped, "a full disk costs the fast solver only while it lasts, and only its new kernels") {
@@ -176,7 +176,7 @@ TEST_CASE_FIXTURE(Helped, "a full disk costs the fast solver only while it lasts
     CHECK(stored_set_asides() == 0);
 
     std::filesystem::remove(temporary / "full");
-    CHECK(kernel_of_call(handle, little_gemm) == "good_gemm");
+    CHECK(comes_true([&] { return kernel_of_call(handle, little_gemm) == "good_gemm"; }));
     CHECK(handle.explain(little_gemm).solver == "good.gemm");
 }
 

@@ -118,17 +118,14 @@ TEST_CASE("the data gradient of an image with few channels is computed in cells 
     }
 }
 
-TEST_CASE("under guard, cells may make NaN of an infinity in dy") {
+TEST_CASE("cells make no NaN of an infinity in dy") {
     Cores cores;
-    cores.machine.settings.guards = true;
     Handle handle = cores.machine.open({make_conv_solver(std::make_shared<StandIn>())});
     verify::Inputs inputs(gradient(3, {43, 34}, {7, 5}, {5, 0}, {2, 2}, Layout::nchw));
     std::vector<double> dy = inputs.operands()[2].values();
     for (const std::size_t element : {std::size_t{0}, dy.size() / 4, dy.size() - 1}) dy[element] = INFINITY;
     inputs.load(2, dy);
-    const verify::Outcome outcome =
-        verify::Rig(handle, inputs).run({.solver = "cores.conv"});  // The guard would throw.
-    CHECK(has(judge(outcome, verify::Reference(inputs)).fault, "nan, and should be"));
+    CHECK(judge(verify::Rig(handle, inputs).run({.solver = "cores.conv"}), verify::Reference(inputs)).fault == "");
 }
 
 TEST_CASE("matrices with no vectors are packed, and TF32 along the depth") {

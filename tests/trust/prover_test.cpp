@@ -121,7 +121,8 @@ TEST_CASE_FIXTURE(Planting, "a check runs once, on a queue of its own, and prepa
     Handle handle = open({planted("good")});
     handle.prepare(small_gemm);
     const std::multiset<const void*> of_check = std::exchange(queues, {});
-    CHECK(of_check.size() == 12);  // Three probes, each for the plain solver once and for this one three times.
+    // Three probes, each for the plain solver once and for this one three times; and one run on infinities.
+    CHECK(of_check.size() == 13);
 
     CHECK(verdict_of_call(handle, small_gemm).ok());
     REQUIRE(queues.size() == 1);
