@@ -143,29 +143,33 @@ Buffer Engine::allocate(std::size_t bytes, Access access) {
 // Or `explain` would name one solver, and a call run another.
 void Engine::forget_outdated_choices() {
     const std::size_t revision = selector_.revision();
-    if (std::exchange(revision_, revision) != revision) ready_.clear();
+    if (std::exchange(revision_, revision) == revision) return;
+    while (!ready_.empty()) forget(ready_.begin());
+}
+
+void Engine::forget(Readies::iterator entry) {
+    ready_steps_ -= entry->second.steps();
+    by_use_.erase(entry->second.place_by_use);
+    ready_.erase(entry);
 }
 
 // The programs stay built, so a plan that is needed again costs little.
-void Engine::make_room_for(const Ready& newcomer) {
-    const auto steps_of = [](const Ready& ready) { return std::max<std::size_t>(ready.plan.plan().steps.size(), 1); };
-    std::size_t steps = steps_of(newcomer);
-    for (const auto& [request, ready] : ready_) steps += steps_of(ready);
-    while (steps > most_remembered_steps && !ready_.empty()) {
-        const auto oldest =
-            std::ranges::min_element(ready_, {}, [](const auto& entry) { return entry.second.last_use; });
-        steps -= steps_of(oldest->second);
-        ready_.erase(oldest);
-    }
+Engine::Ready& Engine::remember(Request&& request, Ready&& ready) {
+    while (ready_steps_ + ready.steps() > most_remembered_steps && !ready_.empty())
+        forget(ready_.find(*by_use_.front()));
+    auto& [key, kept] = *ready_.emplace(std::move(request), std::move(ready)).first;
+    kept.place_by_use = by_use_.insert(by_use_.end(), &key);
+    ready_steps_ += kept.steps();
+    return kept;
 }
 
 Engine::Ready& Engine::ready_for(Request&& request) {
     forget_outdated_choices();
     if (const auto found = ready_.find(request); found != ready_.end()) {
         Ready& ready = found->second;
-        ready.last_use = ++uses_;
+        by_use_.splice(by_use_.end(), by_use_, ready.place_by_use);
         if (!ready.expiry || std::chrono::steady_clock::now() < *ready.expiry) return ready;
-        ready_.erase(found);
+        forget(found);
     }
 
     const solvers::Task task = validated(request.task);
@@ -178,15 +182,13 @@ Engine::Ready& Engine::ready_for(Request&& request) {
                 static_cast<std::size_t>(solvers::written_operand(task.problem))};
     ready.names = verify::formula_of(task.problem).names;
     ready.expiry = choice.expiry;
-    ready.last_use = ++uses_;
     if (ready.plan.plan().derived.bytes > 0) ready.recipe = recipe_of(ready.plan.plan());
     for (const Tensor& tensor : solvers::operands(task.problem)) {
         const auto role = static_cast<backend::Role>(ready.footprints.size());
         ready.footprints.push_back(touches(ready.plan.plan(), role) ? footprint_of(tensor) : Footprint{});
     }
     ready.workspace = footprint_of({DataType::i8, {static_cast<std::int64_t>(ready.plan.plan().workspace)}, {1}});
-    make_room_for(ready);
-    return ready_.emplace(std::move(request), std::move(ready)).first->second;
+    return remember(std::move(request), std::move(ready));
 }
 
 Buffer Engine::allocate_for(std::size_t bytes, std::string_view purpose) {

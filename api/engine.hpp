@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <list>
 #include <memory>
 #include <span>
 #include <unordered_map>
@@ -51,11 +53,15 @@ private:
         Footprint workspace{};
         std::vector<std::string_view> names{};  // Of the operands.
         std::optional<std::chrono::steady_clock::time_point> expiry{};
-        std::uint64_t last_use = 0;
+        std::list<const Request*>::iterator place_by_use{};
+
+        [[nodiscard]] std::size_t steps() const { return std::max<std::size_t>(plan.plan().steps.size(), 1); }
     };
+    using Readies = std::unordered_map<Request, Ready, RequestHash>;
 
     void forget_outdated_choices();
-    void make_room_for(const Ready& newcomer);
+    void forget(Readies::iterator entry);
+    Ready& remember(Request&& request, Ready&& ready);
     Ready& ready_for(Request&& request);
     backend::Range workspace_for(const Ready& ready, const Options& options, std::span<const backend::Range> operands);
     Buffer allocate_for(std::size_t bytes, std::string_view purpose);
@@ -66,8 +72,9 @@ private:
     bool guards_;
     Selector selector_;
     backend::Executor executor_;
-    std::unordered_map<Request, Ready, RequestHash> ready_;
-    std::uint64_t uses_ = 0;
+    Readies ready_;
+    std::list<const Request*> by_use_;  // The keys of ready_, the latest last.
+    std::size_t ready_steps_ = 0;
     std::size_t revision_ = 0;  // The selector's, when ready_ was last compared with it.
     Buffer workspace_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <locale>
 #include <sstream>
 #include <string>
@@ -19,11 +20,31 @@ namespace lockstep {
     return std::move(text).str();
 }
 
+/// What reads the same without a stream, which costs a microsecond to set up. A plan has hundreds of names.
+template <class Part>
+concept PlainText = std::convertible_to<Part, std::string_view> || std::same_as<Part, char> ||
+                    (std::integral<Part> && sizeof(Part) > 1);
+
+template <PlainText Part>
+[[gnu::noinline]] void append_to(std::string& text, const Part& part) {
+    if constexpr (std::integral<Part> && sizeof(Part) > 1) {
+        text += std::to_string(part);
+    } else {
+        text += part;
+    }
+}
+
 template <class... Parts>
 std::string concat(const Parts&... parts) {
-    const auto write = [&](std::ostream& text) { (text << ... << parts); };
-    using Write = decltype(write);
-    return text_written_by([](std::ostream& text, const void* it) { (*static_cast<Write*>(it))(text); }, &write);
+    if constexpr ((PlainText<Parts> && ...)) {
+        std::string text;
+        (append_to(text, parts), ...);
+        return text;
+    } else {
+        const auto write = [&](std::ostream& text) { (text << ... << parts); };
+        using Write = decltype(write);
+        return text_written_by([](std::ostream& text, const void* it) { (*static_cast<Write*>(it))(text); }, &write);
+    }
 }
 
 template <class Range>

@@ -6,7 +6,7 @@
 namespace lockstep::kernels {
 
 /// The device code in a file such as "gemm/plain.cl", with every `#include "..."` written out.
-std::string source(std::string_view file);
+const std::string& source(std::string_view file);
 
 /// Every file, to tell one release's kernels from another's.
 std::string all_source();
