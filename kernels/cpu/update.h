@@ -102,30 +102,18 @@ FUNCTION void prefetch_column(int vectors, GLOBAL const STORED(OUTPUT)* top, GLO
     PREFETCH(bottom + offset);
 }
 
-// In three passes, since a vector cannot be loaded quickly from lanes that were only just stored.
-FUNCTION void update_by_lanes(const Target* RESTRICT target, uint v, uint lanes, const Vector* sums) {
-    const Run* run = target->runs + v;
-    STORED(OUTPUT) values[TILE_COLUMNS][LANES];
+// Between a vector of each of the tile's columns and C. `stores` is a constant.
+FUNCTION void move_lanes(bool stores, STORED(OUTPUT) values[TILE_COLUMNS][LANES], const Target* RESTRICT target,
+                         const Run* run, uint lanes) {
     const Window window = target->window;
-    NO_UNROLL for (uint j = 0; j < target->columns; j++) {
-        const Place column = {target->places[j].offset, target->places[j].position + window.origin};
-        STORE(__private, STORED(OUTPUT), values[j], (STORED_VECTOR(OUTPUT))0);
-        NO_UNROLL for (uint lane = 0; lane < lanes && target->beta != 0; lane++) {
-            if (!is_inside(window, place_at(run, lane), column)) continue;
-            values[j][lane] = *element_of(target, run, lane, column);
-        }
-    }
-    NO_UNROLL for (uint j = 0; j < target->columns; j++) {
-        const STORED_VECTOR(OUTPUT) old = LOAD(__private, STORED(OUTPUT), values[j]);
-        STORE(__private, STORED(OUTPUT), values[j],
-              updated(target, v, j, target->alpha, sums[j * TILE_VECTORS], target->beta, target->beta != 0, old));
-    }
     if (target->columns == TILE_COLUMNS && window.top_bits == 0) {
         long columns[TILE_COLUMNS];
         UNROLL for (uint j = 0; j < TILE_COLUMNS; j++) columns[j] = (SIGNED_INDEX)target->places[j].offset;
         NO_UNROLL for (uint lane = 0; lane < lanes; lane++) {
             GLOBAL STORED(OUTPUT)* row = target->data + (SIGNED_INDEX)run->offsets[lane];
-            UNROLL for (uint j = 0; j < TILE_COLUMNS; j++) row[columns[j]] = values[j][lane];
+            UNROLL for (uint j = 0; j < TILE_COLUMNS; j++) {
+                stores ? (row[columns[j]] = values[j][lane]) : (values[j][lane] = row[columns[j]]);
+            }
         }
         return;
     }
@@ -133,9 +121,23 @@ FUNCTION void update_by_lanes(const Target* RESTRICT target, uint v, uint lanes,
         const Place column = {target->places[j].offset, target->places[j].position + window.origin};
         NO_UNROLL for (uint lane = 0; lane < lanes; lane++) {
             if (!is_inside(window, place_at(run, lane), column)) continue;
-            *element_of(target, run, lane, column) = values[j][lane];
+            GLOBAL STORED(OUTPUT)* element = element_of(target, run, lane, column);
+            stores ? (*element = values[j][lane]) : (values[j][lane] = *element);
         }
     }
+}
+
+// In three passes, since a vector cannot be loaded quickly from lanes that were only just stored.
+FUNCTION void update_by_lanes(const Target* RESTRICT target, uint v, uint lanes, const Vector* sums) {
+    STORED(OUTPUT) values[TILE_COLUMNS][LANES];
+    UNROLL for (uint j = 0; j < TILE_COLUMNS; j++) STORE(__private, STORED(OUTPUT), values[j], (STORED_VECTOR(OUTPUT))0);
+    if (target->beta != 0) move_lanes(false, values, target, target->runs + v, lanes);
+    NO_UNROLL for (uint j = 0; j < target->columns; j++) {
+        const STORED_VECTOR(OUTPUT) old = LOAD(__private, STORED(OUTPUT), values[j]);
+        STORE(__private, STORED(OUTPUT), values[j],
+              updated(target, v, j, target->alpha, sums[j * TILE_VECTORS], target->beta, target->beta != 0, old));
+    }
+    move_lanes(true, values, target, target->runs + v, lanes);
 }
 
 OUT_OF_LINE void update(const Target* RESTRICT target, const Vector* tile) {

@@ -37,6 +37,9 @@ FUNCTION uint vectors_for(uint count) { return (count + LANES - 1) / LANES; }
 #define KEEP_ORDER __asm__ volatile("" ::: "memory")
 // Without a least width, LLVM splits 512-bit vectors in two in any function that passes none.
 #define OUT_OF_LINE static __attribute__((noinline, min_vector_width(512)))
+// LLVM would turn a loop over lanes into gathers, which microcode updates have made many times slower than the loop.
+#undef NO_UNROLL
+#define NO_UNROLL _Pragma("unroll 1") _Pragma("clang loop vectorize(disable)")
 #else
 #define LOAD(space, type, from) VECTOR_OF(vload)(0, from)
 #define STORE(space, type, to, vector) VECTOR_OF(vstore)(vector, 0, to)
