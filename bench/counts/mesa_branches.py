@@ -38,8 +38,13 @@ def lacks_targets(listing: str) -> bool:
     return BLANK_BRANCH.search(listing) is not None
 
 
-def with_targets(listing: str, cache: Path) -> str:
-    """The same listing with each label named by its address, and each branch naming one."""
+def with_targets(dump: str, cache: Path) -> str:
+    """The same dump with each label named by its address, and each branch naming one. It may list several shaders."""
+    listings = re.split(r"(?=SHADER KEY)", dump)
+    return "\n".join(shader_with_targets(one, cache) if lacks_targets(one) else one for one in listings)
+
+
+def shader_with_targets(listing: str, cache: Path) -> str:
     lines = [(line, encoding_of(line)) for line in listing.splitlines()]
     # A branch's first two bytes are its distance in words. Alignment may put no-ops before a label.
     nops = b"(?:" + re.escape(struct.pack("<I", 0xBF800000)) + b")*"

@@ -1,7 +1,8 @@
 // Winograd's transforms on GPUs. A work-item takes one tile in one channel.
 #include "tiled/spectra.h"
 
-#define FOR_EACH_POSITION(i) UNROLL for (int i##_row = 0; i##_row < 6; i##_row++) UNROLL for (int i = 6 * i##_row; i < 6 * i##_row + 6; i++)
+// Mesa unrolls only loops of up to 32 rounds, whose bounds are constants.
+#define FOR_EACH_POSITION(i, j) UNROLL for (int i = 0; i < 6; i++) UNROLL for (int j = 0; j < 6; j++)
 #define INFINITE as_float(0x7f800000u)
 
 #ifdef SIDE
@@ -43,7 +44,7 @@ KERNEL(THREADS) winograd_spread(INDEX count, TILING_PARAMETERS, GLOBAL const STO
 
         UNROLL for (int i = 0; i < SIDE; i++) SIDE == 6 ? interpolate(values + 6 * i, 1) : evaluate(values + 6 * i, 1);
         UNROLL for (int j = 0; j < 6; j++) SIDE == 6 ? interpolate(values + j, 6) : evaluate(values + j, 6);
-        FOR_EACH_POSITION(i) to[i * position_stride] = values[i];
+        FOR_EACH_POSITION(i, j) to[(6 * i + j) * position_stride] = values[6 * i + j];
     }
 }
 
@@ -60,9 +61,9 @@ KERNEL(THREADS) winograd_collect(INDEX count, TILING_PARAMETERS, GLOBAL STORED(O
         Spot tile = tile_numbered(tiling, item), spot = {tile.item, tile.channel, 4 * tile.row, 4 * tile.column};
         GLOBAL REAL* from = SPECTRUM_OF(tile);
         REAL values[36], squares = 0, least = INFINITE;
-        FOR_EACH_POSITION(i) values[i] = from[i * position_stride];
+        FOR_EACH_POSITION(i, j) values[6 * i + j] = from[(6 * i + j) * position_stride];
         const REAL energy = from[ENERGY * position_stride], least_terms = from[LEAST * position_stride];
-        FOR_EACH_POSITION(i) squares = multiply_add(values[i], values[i], squares);
+        FOR_EACH_POSITION(i, j) squares = multiply_add(values[6 * i + j], values[6 * i + j], squares);
         UNROLL for (int j = 0; j < 6; j++) combine(values + j, 6);
         UNROLL for (int i = 0; i < 4; i++) {
             combine(values + 6 * i, 1);
