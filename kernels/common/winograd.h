@@ -58,16 +58,22 @@ FUNCTION Vector energy_of(Vector squares, Vector magnitude, REAL scale) {
     return squares * scale + (magnitude > 0 ? (Vector)0x1p-63f : (Vector)0);
 }
 
-// `squares` is of the 36 products, which count `weight` times. NaN and infinity fail the test.
-#define IS_ACCURATE(energy, squares, weight, least_terms) \
-    (noise_of(energy, squares, weight) <= tolerable_noise(least_terms))
-
+// `squares` is of the 36 products, which count `weight` times.
 FUNCTION Vector noise_of(Vector energy, Vector squares, REAL weight) {
     const Vector lost_to_underflow = energy > 0 ? (Vector)0x1p-66f : (Vector)0;
     return energy * 0x1p-12f + squares * (weight * ROOT_OF_SCALES * ROOT_OF_SCALES) + lost_to_underflow;
 }
 
+#define MOST_NOISE 1e38f
+
+// NaN and infinity fail the test.
+#define IS_ACCURATE(noise, least_terms) ((noise) <= tolerable_noise(least_terms))
+
+// Where weights are pruned, the spectra say little of the terms. The terms of a few channels then mostly show that a
+// tile is accurate after all, so up to this many are looked at before it is summed directly.
+#define WITNESSES(channels) LARGER(SMALLER(channels, 16), (channels) / 4)
+
 FUNCTION Vector tolerable_noise(Vector least_terms) {
     const Vector scaled = least_terms * ROOT_OF_SCALES, square = scaled * scaled;
-    return square > 1e38f ? (Vector)1e38f : square;
+    return square > MOST_NOISE ? (Vector)MOST_NOISE : square;
 }

@@ -86,8 +86,12 @@ OUT_OF_LINE void spread(uint side, const Band* band, GLOBAL REAL* to, bool turns
     side == 6 ? spread_tiles(6, *band, to, false) : spread_tiles(3, *band, to, turns);
 }
 
-// Lists the tiles that are not accurate in every lane, each by its first pixel, and returns how many there are.
-OUT_OF_LINE uint collect(const Band* given, GLOBAL const REAL* from, REAL weight, LOCAL REAL* rejected) {
+// A list of doubts has two vectors for each tile: its noise, and in the other's first lane the number of its first pixel.
+#define NOISE_OF(doubt) (2 * (doubt))
+#define START_OF(doubt) doubts[(2 * (doubt) + 1) * LANES]
+
+// Lists the tiles that may not be accurate in every lane, and returns how many there are.
+OUT_OF_LINE uint collect(const Band* given, GLOBAL const REAL* from, REAL weight, LOCAL REAL* doubts) {
     const Band band = *given;
     uint count = 0;
     NO_UNROLL for (uint y = 0; y < 4 * band.tiles_down; y += 4) {
@@ -114,8 +118,11 @@ OUT_OF_LINE uint collect(const Band* given, GLOBAL const REAL* from, REAL weight
                 }
             }
             const Vector energy = load_position(from, ENERGY, band.position), least_terms = load_position(from, LEAST, band.position);
-            rejected[count] = y * band.columns + x;
-            count += any_lane(!IS_ACCURATE(energy, squares, weight, LARGER(least, least_terms)));
+            const Vector noise = noise_of(energy, squares, weight);
+            const VECTOR_OF(int) is_accurate = IS_ACCURATE(noise, LARGER(least, least_terms));
+            if (!any_lane(!is_accurate)) continue;
+            set_pixel(doubts, NOISE_OF(count), is_accurate ? (Vector)0 : noise);
+            START_OF(count++) = y * band.columns + x;
         }
     }
     return count;
@@ -129,29 +136,59 @@ typedef struct {
     bool turns;  // For a data gradient, whose taps are turned about, and are no terms where they lead outside.
 } Slid;
 
-// Adds one channel's terms to the tile at (y, x) of a band, or with `is_first` starts its sums.
-OUT_OF_LINE void sum_tile(const Band* band, uint y, uint x, const Slid* slid, LOCAL const REAL* taps, bool is_first) {
-    const uint rows = SMALLER(4, band->rows - y), columns = SMALLER(4, band->columns - x);
-    NO_UNROLL for (uint i = 0; i < rows; i++) {
-        Vector sums[4] = {0, 0, 0, 0};
-        UNROLL for (int r = 0; r < 3; r++) {
-            const long row = slid->top + y + i + r;
-            UNROLL for (int v = 0; v < 6; v++) {
-                const long column = slid->left + x + v;
-                const bool is_inside = (ulong)row < slid->planes.height && (ulong)column < slid->planes.width;
-                if (!is_inside && slid->turns) continue;
-                const REAL pixel = is_inside ? WIDEN(INPUT, slid->data[row * slid->planes.row + column * slid->planes.column]) : 0;
-                UNROLL for (int j = LARGER(v - 2, 0); j <= SMALLER(v, 3); j++) {
-                    const int tap = 3 * r + v - j;
-                    sums[j] = pixel_at(taps, slid->turns ? 8 - tap : tap) * pixel + sums[j];
-                }
+FUNCTION bool has_pixel(const Slid* slid, long row, long column) {
+    return (ulong)row < slid->planes.height && (ulong)column < slid->planes.width;
+}
+
+// The 6 x 6 pixels from (top, left) on, with zeros outside. Returns whether all are inside.
+FUNCTION bool read_square(REAL square[36], const Slid* slid, long top, long left) {
+    const bool is_inside = has_pixel(slid, top, left) && has_pixel(slid, top + 5, left + 5);
+    NO_UNROLL for (int i = 0; i < 6; i++) {
+        const long row = (top + i) * slid->planes.row + left * slid->planes.column;
+        if (is_inside) {
+            UNROLL for (int j = 0; j < 6; j++) square[6 * i + j] = WIDEN(INPUT, slid->data[row + j * slid->planes.column]);
+        } else {
+            UNROLL for (int j = 0; j < 6; j++) {
+                square[6 * i + j] = has_pixel(slid, top + i, left + j) ? WIDEN(INPUT, slid->data[row + j * slid->planes.column]) : 0;
             }
         }
-        LOCAL REAL* to = band->pixels + ((size_t)(y + i) * band->columns + x) * LANES;
-        UNROLL for (uint j = 0; j < 4; j++) {
-            if (j < columns) set_pixel(to, j, is_first ? sums[j] : pixel_at(to, j) + sums[j]);
+    }
+    return is_inside;
+}
+
+// Adds one channel's terms, or with `of_sizes` their sizes, to the tile at pixel `start` of `band`. With `is_first` it starts the
+// sums. Returns the least of them.
+OUT_OF_LINE Vector sum_tile(const Band* band, uint start, const Slid* slid, LOCAL const REAL* taps, bool of_sizes, bool is_first) {
+    const uint y = start / band->columns, x = start % band->columns;
+    const long top = slid->top + y, left = slid->left + x;
+    REAL square[36];
+    const bool has_absent_terms = !read_square(square, slid, top, left) && slid->turns;
+    if (of_sizes) {
+        for (int i = 0; i < 36; i++) square[i] = as_float(as_uint(square[i]) & 0x7fffffff);
+    }
+    Vector sums[16];
+    UNROLL for (int p = 0; p < 16; p++) sums[p] = 0;
+    NO_UNROLL for (int tap = 0; tap < 9; tap++) {
+        const int r = tap / 3, s = tap % 3;
+        const Vector given = pixel_at(taps, slid->turns ? 8 - tap : tap), weight = of_sizes ? size_of(given) : given;
+        const REAL* pixels = square + 6 * r + s;
+        if (has_absent_terms && any_lane(!(size_of(weight) < INFINITY))) {
+            UNROLL for (int p = 0; p < 16; p++) {
+                if (has_pixel(slid, top + r + p / 4, left + s + p % 4)) sums[p] = weight * pixels[p / 4 * 6 + p % 4] + sums[p];
+            }
+        } else {
+            UNROLL for (int p = 0; p < 16; p++) sums[p] = weight * pixels[p / 4 * 6 + p % 4] + sums[p];
         }
     }
+    Vector least = INFINITY;
+    UNROLL for (uint p = 0; p < 16; p++) {
+        if (y + p / 4 >= band->rows || x + p % 4 >= band->columns) continue;
+        const size_t pixel = start + p / 4 * band->columns + p % 4;
+        const Vector total = is_first ? sums[p] : pixel_at(band->pixels, pixel) + sums[p];
+        set_pixel(band->pixels, pixel, total);
+        least = lesser(total, least);
+    }
+    return least;
 }
 
 // An item has `bands` bands of `band_tiles` rows of tiles. A launch takes those from `first_band` on, `bands_at_once`
@@ -198,20 +235,29 @@ KERNEL(1) winograd_collect(TILING_PARAMETERS, long top, long left, uint turns, u
                            REAL beta, GLOBAL STORED(OUTPUT)* image, PLANES_PARAMETERS(image),
                            GLOBAL const STORED(INPUT)* slid, PLANES_PARAMETERS(slid), GLOBAL const STORED(INPUT)* w,
                            PLANES_PARAMETERS(w), GLOBAL const REAL* spectra, long spectra_offset, LOCAL REAL* pixels,
-                           LOCAL REAL* spare, LOCAL REAL* taps ENDING_PARAMETERS) {
+                           LOCAL REAL* spare, LOCAL REAL* doubts, LOCAL REAL* taps ENDING_PARAMETERS) {
     const Ending ending = ENDING;
     FOR_EACH_BAND(number) {
         const Range tiles = stretch_of(all_tiles, number % bands * band_tiles, band_tiles);
         const uint first = 4 * tiles.first, rows = SMALLER(4 * tiles.count, image_height - first);
         const Band band = {pixels, 0, 0, rows, image_width, tiles.count, tiles_across, rows, image_width, position_stride};
-        const uint rejected = collect(&band, SPECTRA_OF(number), weight, spare);
+        const Band sizes = {spare, 0, 0, rows, image_width};
+        uint count = collect(&band, SPECTRA_OF(number), weight, doubts);
 
-        Slid channel = {slid + slid_offset + number / bands * slid_item, PLANES(slid), first + top, left, turns};
+        // First the sizes of some terms, which may clear a tile of doubt. Then all the terms of those that are left.
         const Rows filter = {w_channel, w_row, w_column, mine.count, 3, 3};
-        NO_UNROLL for (uint c = 0; rejected > 0 && c < slid_channels; c++, channel.data += slid_channel) {
-            gather_input(taps, w + w_offset + c * w_item + mine.first * w_channel, &filter);
-            NO_UNROLL for (uint i = 0; i < rejected; i++) {
-                sum_tile(&band, (uint)spare[i] / image_width, (uint)spare[i] % image_width, &channel, taps, c == 0);
+        NO_UNROLL for (int of_sizes = 1; of_sizes >= 0; of_sizes--) {
+            Slid channel = {slid + slid_offset + number / bands * slid_item, PLANES(slid), first + top, left, turns};
+            const uint end = of_sizes ? WITNESSES(slid_channels) : slid_channels;
+            NO_UNROLL for (uint c = 0; count > 0 && c < end; c++, channel.data += slid_channel) {
+                gather_input(taps, w + w_offset + c * w_item + mine.first * w_channel, &filter);
+                NO_UNROLL for (uint i = count; i-- > 0;) {
+                    const Vector least = sum_tile(of_sizes ? &sizes : &band, (uint)START_OF(i), &channel, taps, of_sizes, c == 0);
+                    if (!of_sizes || any_lane(!IS_ACCURATE(pixel_at(doubts, NOISE_OF(i)), least))) continue;
+                    count--;
+                    set_pixel(doubts, NOISE_OF(i), pixel_at(doubts, NOISE_OF(count)));
+                    START_OF(i) = START_OF(count);
+                }
             }
         }
 

@@ -11,5 +11,8 @@ typedef REAL Vector;
 #define SPECTRUM_OF(tile) \
     (spectra + spectra_offset + (tile.item * item_stride + tile.channel * channel_stride + tile.row * row_stride + tile.column * column_stride))
 
-// Once a tile is collected, this position holds 1 if it must be summed directly, and else 0.
-#define REJECTED ENERGY
+#define INFINITE as_float(0x7f800000u)
+
+// Once a tile is collected, this position holds -1 if it is written. Otherwise it holds the noise, and the first 16
+// positions hold the results.
+#define DOUBT ENERGY

@@ -3,7 +3,6 @@
 
 // Mesa unrolls only loops of up to 32 rounds, whose bounds are constants.
 #define FOR_EACH_POSITION(i, j) UNROLL for (int i = 0; i < 6; i++) UNROLL for (int j = 0; j < 6; j++)
-#define INFINITE as_float(0x7f800000u)
 
 #ifdef SIDE
 
@@ -50,7 +49,7 @@ KERNEL(THREADS) winograd_spread(INDEX count, TILING_PARAMETERS, GLOBAL const STO
 
 #else
 
-// Leaves a tile that would not be accurate to tiled/winograd_direct.cl.
+// Leaves a tile that may not be accurate to tiled/winograd_direct.cl.
 KERNEL(THREADS) winograd_collect(INDEX count, TILING_PARAMETERS, GLOBAL STORED(OUTPUT)* RESTRICT c, PLANES_PARAMETERS(c),
                                  GLOBAL REAL* RESTRICT spectra, SPECTRA_PARAMETERS, REAL weight, REAL alpha,
                                  REAL beta FUSION_PARAMETERS GRID_PARAMETERS) {
@@ -72,9 +71,13 @@ KERNEL(THREADS) winograd_collect(INDEX count, TILING_PARAMETERS, GLOBAL STORED(O
                 least = spot.row + i < planes.height && spot.column + j < planes.width && size < least ? size : least;
             }
         }
-        const bool is_accurate = IS_ACCURATE(energy, squares, weight, LARGER(least, least_terms));
-        from[REJECTED * position_stride] = is_accurate ? 0 : 1;
-        if (!is_accurate) continue;
+        const REAL noise = noise_of(energy, squares, weight);
+        const bool is_accurate = IS_ACCURATE(noise, LARGER(least, least_terms));
+        from[DOUBT * position_stride] = is_accurate ? -1 : noise;
+        if (!is_accurate) {
+            UNROLL for (int p = 0; p < 16; p++) from[p * position_stride] = values[p / 4 * 6 + p % 4];
+            continue;
+        }
 #define WRITE_ROW(i) write_row(c + c_offset, planes, C_VECTORS, spot, i, values + 6 * i, 4, 1, alpha, beta, &fusion)
         REPEAT(4, WRITE_ROW);
     }

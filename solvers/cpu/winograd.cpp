@@ -62,7 +62,7 @@ struct Shape : winograd::Shape {
     }
     /// The most rows of tiles whose pixels fit.
     [[nodiscard]] std::int64_t band_tiles_within(std::int64_t pixels) const {
-        return std::min((pixels / slid.sizes[1] - 2) / 4, (pixels - taps) / tiled.sizes[1] / 8);
+        return std::min((pixels / slid.sizes[1] - 2) / 4, (pixels - taps) / (8 * tiled.sizes[1] + 2 * tiles_along(1)));
     }
 };
 
@@ -152,6 +152,7 @@ private:
         add_planes(launch, "w", shape_.filters, Access::read);
         launch.buffer("spectra", of_tiled_.storage(), Access::read);
         for (const char* name : {"pixels", "spare"}) launch.local_reals(name, band_elements(shape_.tiled, 4, tiling_));
+        launch.local_reals("doubts", 2 * tiling_.band_tiles * tiling_.across * lanes_);
         add_ending(launch.local_reals("taps", taps * lanes_), given_);
         add(launch, 4, pass, of_tiled_);
     }

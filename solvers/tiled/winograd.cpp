@@ -175,7 +175,7 @@ private:
             .scalar("w_column", w.strides[1])
             .alpha_and_beta();
         launch.add_ending(given_);
-        const Effort effort{.steps = static_cast<double>(slid.channels), .instructions = 512};
+        const Effort effort{.steps = 1.25 * static_cast<double>(slid.channels) + 16, .instructions = 512};
         return launch.in_grid(ceil_div(count, threads), threads, effort, device_);
     }
 

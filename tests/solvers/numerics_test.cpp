@@ -85,6 +85,25 @@ TEST_CASE("a data gradient of sparse data that is not negative has no negative e
     });
 }
 
+TEST_CASE("pruned and masked filters are right on the outputs of a ReLU") {
+    for (const Direction direction : {Direction::forward, Direction::backward_data}) {
+        for (const bool is_masked : {false, true}) {
+            Convolution conv = padded_3x3(direction, 64, 14, 64);
+            conv.beta = is_masked ? 0 : 0.5;
+            Inputs inputs(conv);
+            const std::size_t image = direction == Direction::forward ? 0 : 2;
+            Numbers pixels = inputs.operands()[image].values(), weights = inputs.operands()[1].values();
+            for (double& pixel : pixels) pixel = std::max(pixel, 0.0);
+            for (std::size_t i = 0; i < weights.size(); ++i) {
+                if (is_masked ? i % 9 > 4 : std::abs(weights[i]) < 0.5) weights[i] = 0;
+            }
+            inputs.load(image, pixels);
+            inputs.load(1, weights);
+            for_each_result(inputs, [](const Numbers& sums) { CHECK(count_of_nan(sums) == 0); });
+        }
+    }
+}
+
 TEST_CASE("zeros that pad a filter make no NaN") {
     for (const DataType type : {DataType::f32, DataType::f16}) {
         Convolution conv = padded_3x3(Direction::backward_data, 8, 8, 1);
