@@ -94,6 +94,8 @@ Bounds::Bounds(const Inputs& inputs, const Numerics& numerics, double allowance)
 
     alpha_ = formula.alpha;
     mixes_parts_ = is_complex && std::get<Gemm>(inputs.problem()).alpha_imag != 0;
+    if (is_complex && !mixes_parts_ && alpha_ != 0)
+        share_of_alpha_ = std::abs(std::get<Gemm>(inputs.problem()).alpha) / alpha_;
     const auto [slope, low, high] = formula.activation;
     activation_ = {round_to(sum_type, slope), round_to(sum_type, low), round_to(sum_type, high)};
     unit_ = two_to(-accumulator.precision);
@@ -127,8 +129,11 @@ Bounds::Expectation Bounds::expect(const Sum& sum, std::int64_t offset) const {
     }
     Expectation expected{.value = alpha_ * sum.value + added.value};
     const double size = std::abs(alpha_) * sum.magnitude + added.magnitude;
-    expected.may_overflow =
-        std::isfinite(expected.value) ? std::max(size, sum.magnitude) * (1 + worst_) > largest_ : terms_may_overflow_;
+    // A part of a complex result may owe an overflow to the other part's sum.
+    expected.may_overflow = mixes_parts_ || !std::isfinite(expected.value)
+                                ? terms_may_overflow_
+                                : sum.magnitude / share_of_alpha_ * (1 + worst_) > largest_;
+    expected.may_overflow |= std::isfinite(expected.value) && size * (1 + worst_) > largest_;
     if (granule_ == 0 && size != 0) {
         expected.tolerance = worst_ * size + underflow_;
         if (data_ == Data::reals || of_transforms_ > 0) {

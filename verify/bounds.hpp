@@ -51,9 +51,10 @@ private:
     Data data_;
     double alpha_ = 1, allowance_;
     bool terms_may_overflow_ = false;  // The finite ones of some sum.
-    bool mixes_parts_ =
-        false;            // As a complex alpha does. Its place in the product then decides between infinity and NaN.
-    double granule_ = 0;  // If the arithmetic is exact, a power of two that divides every result.
+    // As a complex alpha does. Its place in the product then decides between infinity and NaN.
+    bool mixes_parts_ = false;
+    double share_of_alpha_ = 1;  // What the reference's sums are scaled by already.
+    double granule_ = 0;         // If the arithmetic is exact, a power of two that divides every result.
     double unit_ = 0, worst_ = 0, usual_ = 0, of_transforms_ = 0, underflow_ = 0, largest_ = 0;
 };
 

@@ -80,6 +80,8 @@ void resolve_types(Gemm& gemm) {
     gemm.allow_tf32 = gemm.allow_tf32 && gemm.type == DataType::f32;
     require_coefficient("alpha", gemm.alpha, gemm.type);
     require_coefficient("beta", gemm.beta, gemm.type);
+    require_coefficient("alpha_imag", gemm.alpha_imag, gemm.type);
+    require_coefficient("beta_imag", gemm.beta_imag, gemm.type);
     require_activation(gemm.activation, gemm.type);
     if (is_complex(gemm.type)) {
         if (gemm.bias == Bias::none && gemm.activation == Activation{}) return;

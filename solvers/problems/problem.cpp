@@ -45,9 +45,19 @@ bool reads_output(const Problem& problem) {
     return conv != nullptr && conv->beta != 0;
 }
 
-void require_coefficient(std::string_view name, double value, DataType type) {
+static void require_whole_for_i8(std::string_view name, double value, DataType type) {
     if (type != DataType::i8 || (value == std::trunc(value) && value >= INT32_MIN && value <= INT32_MAX)) return;
     fail(ErrorKind::invalid, name, " is ", value, "; with i8 it must be a whole number that fits in 32 bits");
+}
+
+void require_coefficient(std::string_view name, double value, DataType type) {
+    require_whole_for_i8(name, value, type);
+    const bool is_f64 = arithmetic_type(type) == DataType::f64;
+    if (value == 0 || !std::isfinite(value) ||
+        (is_f64 ? std::isnormal(value) : std::isnormal(static_cast<float>(value))))
+        return;
+    fail(ErrorKind::invalid, name, " is ", value, ", which is outside the normal range of ", is_f64 ? "f64" : "f32",
+         ", in which it is applied");
 }
 
 void require_activation(const Activation& activation, DataType type) {
@@ -57,8 +67,8 @@ void require_activation(const Activation& activation, DataType type) {
         fail(ErrorKind::invalid, "the activation clamps from ", low, " to ", high, ", where there is no number");
     }
     require_coefficient("the activation's slope", slope, type);
-    if (std::isfinite(low)) require_coefficient("the activation's low end", low, type);
-    if (std::isfinite(high)) require_coefficient("the activation's high end", high, type);
+    if (std::isfinite(low)) require_whole_for_i8("the activation's low end", low, type);
+    if (std::isfinite(high)) require_whole_for_i8("the activation's high end", high, type);
 }
 
 }  // namespace solvers

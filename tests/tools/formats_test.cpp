@@ -261,6 +261,8 @@ TEST_CASE("invalid input names the flag and the cause") {
         {"gemm --activation relu --activation_slope 0.1", "the slope alone"},
         {"conv --pad_end 1", "--pad_end is '1'"},
         {"gemm -r i8_r --alpha 0.5", "whole number"},
+        {"gemm --beta 1e39", "outside the normal range of f32"},
+        {"gemm -r c --alphai 1e-42", "outside the normal range of f32"},
         {"gemm --load bias=b.npy", "--load bias"},
         {"gemm --batch_count 2 --offsets_c 0,1", "those outputs overlap"},
         {"convint8 -k 0", "-k is '0'"},

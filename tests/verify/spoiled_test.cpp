@@ -92,5 +92,16 @@ TEST_CASE("an overflow from scaling a factor is reported") {
     CHECK_FALSE(passes(inputs, {0, infinite}, {}));
 }
 
+TEST_CASE("a complex sum may overflow before a small alpha scales it, as a real one may") {
+    for (const double alpha_imag : {0.0, 1e-3}) {
+        Inputs inputs(Gemm{.m = 1, .n = 1, .k = 2, .type = DataType::cf32, .alpha = 1e-3, .alpha_imag = alpha_imag});
+        inputs.load(0, Values{2e38, 0, 2e38, 0});
+        inputs.load(1, Values{1, 0, 1, 0});
+        CHECK(passes(inputs, {4e35, 4e38 * alpha_imag}, {}));
+        CHECK(passes(inputs, {infinite, alpha_imag != 0 ? infinite : 0}, {}));
+        CHECK_FALSE(passes(inputs, {0, 0}, {}));
+    }
+}
+
 }  // namespace
 }  // namespace lockstep::verify
