@@ -114,5 +114,30 @@ gemm -m 1)";
     check_refused("- {function: gemm, M: " + std::string(99'999, '['), "invalid", "nested too deeply");
 }
 
+TEST_CASE("calls that share a line or a YAML key are all read") {
+    const std::string both = "gemm-2x1x1-NN-f32-col-ld2x1x2 gemm-3x1x1-NN-f32-col-ld3x1x3";
+    CHECK(summary(R"([{"function":"gemm","M":2,"N":1,"K":1},{"function":"gemm","M":3,"N":1,"K":1}])") == both);
+    CHECK(summary("Tests:\n- {function: gemm, M: 2, N: 1, K: 1}\nTests:\n- {function: gemm, M: 3, N: 1, K: 1}") ==
+          both);
+    const std::string trace = "rocblas_sgemm,N,N,2,1,1,1,0x1,2,0x2,1,0,0x3,2,atomics_allowed";
+    const std::string command = "rocblas-bench -f gemm -m 3 -n 1 -k 1 --lda 3 --ldb 1 --ldc 3";
+    CHECK(summary(trace + command) == both);
+    CHECK(summary(R"({"log": "start\n)" + trace + R"(\n)" + command + R"(\n"})") == both);
+    CHECK(summary(trace + trace) == "gemm-2x1x1-NN-f32-col-ld2x1x2*2");
+    CHECK(summary("./rocblas-bench -r d -k 16./" + command) ==
+          "invalid f:1: -k is '16./'; it must be a whole number gemm-3x1x1-NN-f32-col-ld3x1x3");
+}
+
+TEST_CASE("a call in a form that is not read is counted") {
+    for (const std::string call :
+         {"rocblas_sgemm, N, N, 2, 1, 1", R"("rocblas_sgemm","N","N","2")", "rocblas_sgemm;N;N;2",
+          R"(["rocblas-bench", "-f", "gemm"])", "rocblas-bench >out.txt -m 64", "function: gemm\nM: 64"}) {
+        CAPTURE(call);
+        const readers::Workload workload = read("gemm -m 1\n" + call);
+        CHECK(workload.entries.size() == 1);
+        CHECK(workload.skips.size() == 1);
+    }
+}
+
 }  // namespace
 }  // namespace lockstep::test

@@ -21,6 +21,8 @@ std::string_view take_name(std::string_view& text) {
     return {start, end};
 }
 
+std::string_view first_name_in(std::string_view text) { return take_name(text); }
+
 std::string_view without_closing_quote(std::string_view text) {
     return text.substr(text.starts_with('"') || text.starts_with('\'') ? 1 : 0);
 }
@@ -68,11 +70,14 @@ bool is_known_command(std::string_view name) {
     return is_miopen_driver_command(name) || is_one_of(name, "gemm gemmfp16 gemmbfp16 rocblas-bench hipblaslt-bench");
 }
 
-/// As in `rocblas-bench "$@"`, or where a dash or a space was in some code page.
+/// As in `rocblas-bench "$@"`, in a list of words, after a redirection, or where a dash or a space was in some code
+/// page.
 bool has_unreadable_flags(const Place& place) {
-    const std::string_view next = trimmed(place.rest, " \t\"");
-    return (next.starts_with('$') || next.starts_with(Decoder::replacement)) &&
-           is_known_command(program_of(place.name));
+    if (!is_known_command(program_of(place.name))) return false;
+    const std::string_view next = trimmed(place.rest, " \t\"'");
+    const bool is_listed = next.starts_with(',') && is_flag(trimmed(next.substr(1), " \t\"'"));
+    const bool is_redirected = next.substr(0, 2).find('>') != npos && place.has_ahead(" -");
+    return next.starts_with('$') || next.starts_with(Decoder::replacement) || is_listed || is_redirected;
 }
 
 bool is_other_driver_command(std::string_view name) {
@@ -134,12 +139,17 @@ std::optional<CallKind> kind_of_function(const Place& place) {
             name.starts_with("rocblas_set_") || name.starts_with("rocblas_get_") || name.ends_with("_handle");
         return is_about_handle ? std::nullopt : std::optional(CallKind::rocblas_trace);
     }
+    // A spreadsheet may have saved the trace with quotes, or other separators.
+    const std::string_view fields = trimmed(rest, " \"");
+    const bool is_altered_trace = name.starts_with("rocblas_") && name.find("gemm") != npos &&
+                                  fields.find_first_of(",;\t") == 0 &&
+                                  is_one_of(first_name_in(fields), "N T C 111 112 113");
     // MIOpen's and hipBLASLt's logs of their API spread a call over several lines.
     const bool is_miopen_call = name.starts_with("miopen") && rest.starts_with('(') && name.find("Get") == npos &&
                                 (name.find("Forward") != npos || name.find("Backward") != npos);
     const bool is_own_call = name.starts_with("tensor.") && place.head.ends_with("info: solver ");
     const bool is_profiler = is_one_of(name, "ckProfiler benchdnn cutlass_profiler") && rest.starts_with(' ');
-    return other_if(is_miopen_call || is_own_call || is_profiler ||
+    return other_if(is_altered_trace || is_miopen_call || is_own_call || is_profiler ||
                     (name == "rocblaslt_matmul" && rest.starts_with(']')));
 }
 
@@ -153,14 +163,14 @@ std::string_view rest_after(CallKind kind, const Place& place) {
     return text;
 }
 
-}  // namespace
-
-std::optional<FoundCall> find_call(std::string_view line) {
+std::optional<FoundCall> first_call_in(std::string_view line) {
     std::optional<FoundCall> found;
     Place before;
     for (std::string_view rest = line; rest.size() > (found ? found->rest.size() : 0);) {
-        const std::string_view name = take_name(rest);
+        std::string_view name = take_name(rest);
         if (name.empty() || (found && rest.size() < found->rest.size())) break;
+        if (name.starts_with('n') && line.substr(0, line.size() - rest.size() - name.size()).ends_with('\\'))
+            name.remove_prefix(1);  // A line end in JSON.
         const Place place{line.substr(0, line.size() - rest.size() - name.size()), name, rest};
         std::optional<CallKind> kind = kind_of_subcommand(before, place);
         const std::string_view program = kind ? before.name : "";
@@ -175,6 +185,31 @@ std::optional<FoundCall> find_call(std::string_view line) {
         if (is_sure) break;
     }
     return found;
+}
+
+/// Where another call starts within this one, as when two processes write to one log. Its size if none does.
+std::size_t length_of_first(std::string_view text) {
+    std::size_t length = text.size();
+    for (const std::string_view start : {"rocblas", "hipblaslt-bench", "MIOpen"}) {
+        for (std::size_t at = text.find(start, 1); at < length; at = text.find(start, at + 1)) {
+            const std::optional<FoundCall> other = first_call_in(text.substr(at, Place::farthest));
+            if (other && other->kind != CallKind::other) length = at;
+        }
+    }
+    return length;
+}
+
+}  // namespace
+
+std::optional<FoundCall> find_call(std::string_view line) {
+    std::optional<FoundCall> call = first_call_in(line);
+    if (!call) return call;
+    std::string_view arguments = call->text;
+    const std::size_t length = take_name(arguments).size() + length_of_first(arguments);
+    if (length >= call->text.size()) return call;
+    call->text = call->text.substr(0, length);
+    call->rest = {call->text.end(), line.end()};
+    return call;
 }
 
 void read_call(const FoundCall& call, Request& request) {

@@ -126,13 +126,15 @@ private:
         } else if (read_yaml_document() || read_yaml_item() || read_commands() || read_key_line()) {
             has_calls_ = true;
             table_.reset();
+        } else if (mentions_yaml_call(line_.text)) {
+            collector_.skip(origin(), "YAML outside a list");
         }
     }
 
     bool read_header() {
         std::optional<Table> table = Table::with_header(line_.text);
         const bool commented = is_comment(trimmed(line_.text));  // As NumPy writes a header.
-        if (!table || (table_ && commented)) return false;
+        if (!table || (table_ && commented) || find_call(line_.text)) return false;
         Request request;
         try {
             table->check_header(request);
@@ -204,9 +206,12 @@ private:
         if (line_.too_long) return true;
         if (!mentions_yaml_call(line_.text)) return false;
 
-        std::string_view item = line_.text;
-        if (is_flow) item = flow_mapping_in(item);
-        has_entries_ |= read_yaml_calls(item, origin(), collector_);
+        std::string_view rest = line_.text;
+        do {
+            const std::string_view item = is_flow ? flow_mapping_in(rest) : rest;
+            has_entries_ |= read_yaml_calls(item, origin(), collector_);
+            rest = {item.end(), rest.end()};
+        } while (has(rest, "{") && mentions_yaml_call(rest));
         return true;
     }
 

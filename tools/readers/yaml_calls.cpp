@@ -201,6 +201,15 @@ bool read_test(Mapping test, const YamlNode& item, const Origin& origin, Collect
     return gave_entries;
 }
 
+bool read_tests(const Mapping& defaults, const YamlNode& tests, const Origin& origin, Collector& collector) {
+    if (tests.kind != NodeKind::list) return read_test(defaults, tests, origin, collector);
+    bool gave_entries = false;
+    for (const auto& item : tests.items) {
+        gave_entries |= read_test(defaults, *item.second, {origin.file, origin.line + item.second->line}, collector);
+    }
+    return gave_entries;
+}
+
 }  // namespace
 
 bool mentions_yaml_call(std::string_view text) {
@@ -227,13 +236,14 @@ bool read_yaml_calls(std::string_view text, const Origin& origin, Collector& col
         collector.refuse(origin, text, error);
         return true;
     }
+    if (!root->find("Tests")) return read_tests({}, *root, origin, collector);
+    // Files that were joined repeat these keys.
     Mapping defaults;
     if (const YamlNode::Pointer node = root->find("Defaults")) defaults.insert(node->items.begin(), node->items.end());
-    const YamlNode::Pointer tests = root->find("Tests") ? root->find("Tests") : root;
-    if (tests->kind != NodeKind::list) return read_test(defaults, *tests, origin, collector);
     bool gave_entries = false;
-    for (const auto& item : tests->items) {
-        gave_entries |= read_test(defaults, *item.second, {origin.file, origin.line + item.second->line}, collector);
+    for (const auto& [key, node] : root->items) {
+        if (key == "Defaults") defaults = {node->items.begin(), node->items.end()};
+        if (key == "Tests") gave_entries |= read_tests(defaults, *node, origin, collector);
     }
     return gave_entries;
 }
