@@ -29,6 +29,21 @@ void print_command_help(const Command& command) {
     print_flags(std::to_array<Option>({{"-h,--help", "", "Print this help"}}));
 }
 
+/// Takes out each option that lacks its value. CLI11 would take the next word whatever it is, and swallow an option.
+std::optional<Error> refusal_of_missing_values(const Command& command, std::vector<std::string>& words) {
+    const auto lacks_value = [&](const std::string& word, const std::string& next) {
+        return next.starts_with("--") && std::ranges::any_of(command.options, [&](const Option& option) {
+                   return !option.value.empty() && std::ranges::count(readers::split(option.names, ','), word) > 0;
+               });
+    };
+    std::optional<Error> refusal;
+    for (auto word = words.begin(); (word = std::adjacent_find(word, words.end(), lacks_value)) != words.end();) {
+        refusal = invalid("{} needs a value", *word);
+        word = words.erase(word);
+    }
+    return refusal;
+}
+
 /// Takes out the "--" that ends the options.
 std::optional<Error> refusal_of_operands(const Command& command, std::vector<std::string>& words) {
     if (command.operands == Operands::foreign_flags) return std::nullopt;
@@ -56,9 +71,10 @@ std::optional<Arguments> parse_arguments(const Command& command, std::span<const
             app.add_option(names, CLI::callback_t{}, help)->type_name(std::string(option.value))->take_all();
         }
     }
-    std::optional<Error> refusal;
+    std::vector<std::string> kept(words.begin(), words.end());
+    std::optional<Error> refusal = refusal_of_missing_values(command, kept);
     try {
-        app.parse(std::vector(words.rbegin(), words.rend()));
+        app.parse(std::vector(kept.rbegin(), kept.rend()));
     } catch (const CLI::CallForHelp&) {
         print_command_help(command);
         return std::nullopt;
@@ -68,14 +84,8 @@ std::optional<Arguments> parse_arguments(const Command& command, std::span<const
 
     Arguments arguments{std::string(command.name), {}, app.remaining()};
     for (const CLI::Option* option : app.get_options()) {
-        for (const std::string& value : option->results()) {
-            // CLI11 takes the next word for a value whatever it is, which would swallow an option.
-            if (value.starts_with("--")) {
-                refusal = invalid("{} needs a value", option->get_name());
-            } else {
-                arguments.options.add(option->get_lnames().front(), option->get_name(false, true), value);
-            }
-        }
+        for (const std::string& value : option->results())
+            arguments.options.add(option->get_lnames().front(), option->get_name(false, true), value);
     }
     if (!refusal) refusal = refusal_of_operands(command, arguments.rest);
     if (!refusal) return arguments;

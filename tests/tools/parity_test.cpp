@@ -158,11 +158,13 @@ TEST_CASE("parity: a run that fails to start leaves no earlier pass in its repor
     sandbox.write("list", gemm_line);
     const std::string passing = "lockstep" + two_devices + one_solver;
     for (const std::string options :
-         {"--against missing", "--device ocl:0 --device ocl:99", "--device ocl:0", "--new", "--against"}) {
+         {"--against missing", "--device ocl:0 --device ocl:99", "--device ocl:0", "--new", "--against", "--device"}) {
         CAPTURE(options);
         REQUIRE(sandbox.run(passing).exit_code == 0);
         REQUIRE(has(sandbox.read("report.xml"), R"(errors="0")"));
-        CHECK(sandbox.run("lockstep parity list --junit report.xml " + options).exit_code != 0);
+        const bool is_first = options == "--device";  // Where it would take the next option for its value.
+        const std::string words = is_first ? options + " --junit report.xml" : "--junit report.xml " + options;
+        CHECK(sandbox.run("lockstep parity list " + words).exit_code != 0);
         CHECK(has(sandbox.read("report.xml"), R"(tests="1" failures="0" errors="1")"));
     }
 }
