@@ -113,7 +113,10 @@ std::size_t export_cache(const std::string& file, std::optional<Kind> kind) {
     const fs::path path = path_of(file);
     try {
         check_may_replace(path);
-        const Draft draft(path);
+        std::error_code error;
+        const fs::path place = fs::exists(path, error) ? fs::canonical(path, error) : path;  // A link stays a link.
+        if (error) throw store::Failure(error.message(), false);
+        const Draft draft(place);
         std::size_t count = 0;
         {
             Database to(draft.path, Database::Mode::create);
@@ -121,11 +124,10 @@ std::size_t export_cache(const std::string& file, std::optional<Kind> kind) {
             Store::of_environment()->inspect(
                 [&](Database& from) { to.transaction([&] { count = merge(from, to, kind); }); });
         }
-        std::error_code error;
         if (count == 0 && fs::exists(path, error)) {
             throw store::Failure(concat("it exists, and there is nothing to export in ", cache_folder()), false);
         }
-        fs::rename(draft.path, path, error);
+        fs::rename(draft.path, place, error);
         if (error) throw store::Failure(error.message(), false);
         return count;
     } catch (const store::Failure& failure) {

@@ -62,6 +62,8 @@ Database::Database(const std::string& path, Mode mode, std::chrono::seconds stal
         return static_cast<LockWait*>(wait)->goes_on(count == 0) ? 1 : 0;
     };
     sqlite3_busy_handler(opened, on_busy, wait_.get());
+    // A long write then shuts out readers only while it commits, so one that is paused before that stalls nobody.
+    run_script("PRAGMA cache_spill = OFF");
     // The format has neither, so only a crafted file would.
     sqlite3_db_config(opened, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, nullptr);
     sqlite3_db_config(opened, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
