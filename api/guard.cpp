@@ -148,13 +148,14 @@ Buffer allocate_between_bands(backend::Handle& handle, std::size_t bytes, Access
 std::string fault_of_call(backend::Handle& handle, const Problem& problem, const std::string& solver,
                           const backend::Plan& plan, const backend::Bindings& bindings, const Call& call) {
     std::vector<Watch> watches;
-    const std::string found = watched_call(handle, problem, plan, bindings, call, watches);
+    std::string found = watched_call(handle, problem, plan, bindings, call, watches);
     if (found.empty()) return {};
 
     // Others can reach the caller's memory, so only a fault that repeats where they cannot is the solver's.
     for (int run = 0; run < private_runs; ++run) {
         std::vector<Buffer> copies;
         std::vector<Range> ranges;
+        ranges.reserve(watches.size());
         for (const Watch& watch : watches)
             ranges.push_back(BufferAccess::range_of(copies.emplace_back(watch.private_copy())));
         backend::Bindings copied = bindings;

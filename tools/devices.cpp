@@ -15,6 +15,7 @@ Status list_devices(const Arguments& arguments) {
                                  : device.kind == DeviceKind::cpu ? "cpu"
                                                                   : "other";
         std::vector<std::string> flushed;
+        flushed.reserve(device.flushes_subnormals.size());
         for (const DataType type : device.flushes_subnormals) flushed.emplace_back(name_of(type));
         if (json) {
             print_json({{"device", device.id},

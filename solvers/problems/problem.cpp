@@ -52,7 +52,7 @@ static void require_whole_for_i8(std::string_view name, double value, DataType t
 
 void require_coefficient(std::string_view name, double value, DataType type) {
     require_whole_for_i8(name, value, type);
-    const bool is_f64 = arithmetic_type(type) == DataType::f64;
+    const bool is_f64 = type == DataType::f64 || type == DataType::cf64;
     if (value == 0 || !std::isfinite(value) ||
         (is_f64 ? std::isnormal(value) : std::isnormal(static_cast<float>(value))))
         return;

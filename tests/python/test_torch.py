@@ -142,7 +142,7 @@ def test_the_model_is_otherwise_unchanged(launches):
     assert [(k, id(v)) for k, v in model.state_dict(keep_vars=True).items()] == [(k, id(v)) for k, v in before.items()]
     assert_close(model[1](pickle.loads(pickle.dumps(model[0]))(x)), expected)
     assert launches == ["Gemm"]
-    with pytest.raises(TypeError, match="input is float64, weight.T is float32"):
+    with pytest.raises(TypeError, match=r"input is float64, weight\.T is float32"):
         model(x.double())
 
 

@@ -153,7 +153,7 @@ TEST_CASE("an image's padding is zeros that are multiplied, and a data gradient 
 
             Inputs weights = with_ones(Direction::backward_weights);
             load_with(weights, 2, 1, 0, infinite);
-            for_each_result(weights, [&](const Numbers& dw) { CHECK(count_of_nan(dw) == 5 * 2 / groups); });
+            for_each_result(weights, [&](const Numbers& dw) { CHECK(count_of_nan(dw) == 10 / groups); });
         }
     }
 }

@@ -317,7 +317,7 @@ TEST_CASE("control codes are shown escaped, wherever they come from") {
     for (const std::string& command :
          {"lockstep run list" + codes, "lockstep run --json list" + codes, "lockstep inspect list" + codes,
           "lockstep " + codes, "lockstep run -" + codes, "LOCKSTEP_CACHE_DIR=" + codes + " lockstep cache list",
-          "LOCKSTEP_DISABLE=" + codes + ' ' + small_gemm + " --solver plain.gemm"}) {
+          fmt::format("LOCKSTEP_DISABLE={} {} --solver plain.gemm", codes, small_gemm)}) {
         const Output output = sandbox.run(command);
         const std::string shown = output.out + output.err;
         INFO(readers::printable(command));

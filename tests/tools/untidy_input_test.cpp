@@ -123,7 +123,7 @@ MIOpen(HIP): Command [LogCmdBNorm] ./bin/MIOpenDriver bnorm -n 2)";
     const auto skipped_in = [](const std::string& other) {
         CHECK(summary(line + '\n' + other) == key);
         std::int64_t lines = 0;
-        for (const readers::Skip& skip : read(line + '\n' + other).skips) lines += skip.count;
+        for (const readers::Skip& skip : read(fmt::format("{}\n{}", line, other)).skips) lines += skip.count;
         return lines;
     };
     for (const std::string other : {"MIOpenDriver softmaxfp16",
@@ -251,8 +251,8 @@ TEST_CASE("mangled input gives valid problems or refusals, and never throws") {
         key + "_g1=a\ngemm-2x3x4-NT-f16_f32-row-ld4x4x3-b2-s8x12x6",
         "- {rocblas_function: 'rocblas_sgemm', M: 1, N: 2, K: 3, call_count: 4}\n- M: 1\n  rocblas_function: x",
         "Sizes: &s\n  - {M: 1..3, N: [1, 2]}\nTests:\n- function: {gemm: *single_precision}\n  matrix_size: *s",
-        "rocblas_cgemm,N,T,4,3,2,(1,2),0x1,4,0x2,3,(0,0),0x3,4\n$B -f matmul -m 4 --batch_count 2 --stride_a 1 "
-        "--bias_vector",
+        "rocblas_cgemm,N,T,4,3,2,(1,2),0x1,4,0x2,3,(0,0),0x3,4",
+        "$B -f matmul -m 4 --batch_count 2 --stride_a 1 --bias_vector",
         "n;c;h;w;k;r;s;pad_h;pad_w;stride_h;stride_w\n1;\"2\";3;4;5;1;1;0;0;1;1,0"};
     const std::vector<std::string> pieces{
         "0", "-", "x", " ", "\n", "\r", "\"",   "'",    "\\",         "{",
