@@ -7,13 +7,18 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
-import torch.fx
 from torch import Tensor
+from torch.fx.proxy import Proxy
 
-_C: Any = torch._C
+_C: Any = vars(torch)["_C"]
 
-# Each kind of tracer, transform and dispatch mode adds a key of its own to the thread's.
-_USUAL_KEYS = _C.DispatchKeySet(_C.DispatchKey.BackendSelect) | _C.DispatchKeySet(_C.DispatchKey.ADInplaceOrView)
+# Each kind of tracer, transform and dispatch mode adds a key of its own to the thread's. CPU stands for the key of dense
+# tensors, which a fake tensor of PyTorch 1.13 leaves behind.
+_USUAL_KEYS = (
+    _C.DispatchKeySet(_C.DispatchKey.BackendSelect)
+    | _C.DispatchKeySet(_C.DispatchKey.ADInplaceOrView)
+    | _C.DispatchKeySet(_C.DispatchKey.CPU)
+)
 
 # torch.compile reads bytecode instead. PyTorch has this from 2.3 on.
 _is_compiling: Callable[[], bool] = getattr(getattr(torch, "compiler", None), "is_dynamo_compiling", lambda: False)
@@ -28,7 +33,7 @@ def is_active() -> bool:
 def is_stand_in(value: object) -> bool:
     """Whether it has no elements at an address of its own: a proxy, or a meta, fake or other wrapping tensor."""
     if not isinstance(value, Tensor):
-        return isinstance(value, torch.fx.Proxy)
+        return isinstance(value, Proxy)
     return value.is_meta or type(value).__torch_dispatch__ is not Tensor.__torch_dispatch__
 
 
