@@ -63,6 +63,14 @@ Flaw edit(const std::string& from, const std::string& to) {
 
 Flaw after_store(const std::string& statement) { return edit("    }\n}", statement + "\n    }\n}"); }
 
+helper::Settings helper_that_may_crash() {
+    helper::Settings settings = api::Settings::from_environment().helper;
+    std::erase_if(settings.environment,
+                  [](const std::string& setting) { return setting.starts_with("ASAN_OPTIONS="); });
+    settings.environment.emplace_back("ASAN_OPTIONS=handle_segv=0");
+    return settings;
+}
+
 Handle Machine::open(std::vector<solvers::SolverPointer> solvers) const {
     api::Settings fresh = settings;
     // PoCL keeps kernels by itself, and would compile each a second time for the store.

@@ -30,11 +30,14 @@ extern std::function<bool(const std::string& kernel, const void* queue)> on_laun
 /// How many programs this process has made from source.
 extern std::atomic<int> compiles;
 
+/// AddressSanitizer would report a planted crash as a fault of ours.
+helper::Settings helper_that_may_crash();
+
 /// A cache folder, and handles that each see it as a new process would. The plain GEMM comes after the given solvers.
 struct Machine {
     TemporaryFolder temporary{};
     std::filesystem::path folder = temporary.path();
-    api::Settings settings{.proves = true, .helper = api::Settings::from_environment().helper};
+    api::Settings settings{.proves = true, .helper = helper_that_may_crash()};
 
     /// So that `on_launch` sees the checks too.
     void do_without_helper() { settings.helper = {}; }
