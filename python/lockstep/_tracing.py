@@ -12,8 +12,8 @@ from torch.fx.proxy import Proxy
 
 _C: Any = vars(torch)["_C"]
 
-# Each kind of tracer, transform and dispatch mode adds a key of its own to the thread's. CPU stands for the key of dense
-# tensors, which a fake tensor of PyTorch 1.13 leaves behind.
+# Each kind of tracer, transform and dispatch mode adds a key of its own to the thread's. CPU stands for the key of
+# dense tensors, which a fake tensor of PyTorch 1.13 leaves behind.
 _USUAL_KEYS = (
     _C.DispatchKeySet(_C.DispatchKey.BackendSelect)
     | _C.DispatchKeySet(_C.DispatchKey.ADInplaceOrView)
