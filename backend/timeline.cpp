@@ -2,17 +2,22 @@
 
 namespace lockstep::backend {
 
+void Timeline::begin_call(std::string command) {
+    const std::lock_guard lock(mutex_);
+    call_ = launches_.size() < most_launches ? *calls_.insert(std::move(command)).first : std::string_view();
+}
+
 void Timeline::add(std::string_view kernel, std::unique_ptr<LaunchTimer> timer) {
     constexpr std::size_t launches_between_collections = 64;
     const std::lock_guard lock(mutex_);
     if (added_ == 0) last_start_ = std::chrono::duration<double, std::micro>(Clock::now() - origin_).count();
-    pending_.push_back({totals_.try_emplace(std::string(kernel)).first, std::move(timer)});
+    pending_.push_back({totals_.try_emplace(std::string(kernel)).first, call_, std::move(timer)});
     if (++added_ % launches_between_collections == 0) collect();
 }
 
 void Timeline::collect() {
     for (; !pending_.empty() && pending_.front().timer->has_ended(); pending_.pop_front()) {
-        auto& [kernel, timer] = pending_.front();
+        auto& [kernel, call, timer] = pending_.front();
         const std::optional<TimeSpan> span = timer->span_since(last_ ? *last_ : *timer);
         if (!span) continue;
         last_ = std::move(timer);
@@ -20,7 +25,7 @@ void Timeline::collect() {
         ++timed_;
         ++kernel->second.launches;
         kernel->second.microseconds += span->duration;
-        if (launches_.size() < most_launches) launches_.push_back({kernel->first, {last_start_, span->duration}});
+        if (launches_.size() < most_launches) launches_.push_back({kernel->first, call, {last_start_, span->duration}});
     }
 }
 

@@ -7,6 +7,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,7 +40,7 @@ public:
         double microseconds = 0;
     };
     struct Launch {
-        std::string_view kernel;
+        std::string_view kernel, call;
         TimeSpan span;
     };
     struct Contents {
@@ -51,6 +52,8 @@ public:
     /// The first launch is taken to start when it is added, and starts are counted from `origin`.
     explicit Timeline(Clock::time_point origin) : origin_(origin) {}
 
+    /// The launches from now on belong to the call that this line replays, or to none if it is empty.
+    void begin_call(std::string command);
     void add(std::string_view kernel, std::unique_ptr<LaunchTimer> timer);
     /// For when the handle goes: lets go of the driver's objects, but for launches that have not ended.
     void close();
@@ -61,6 +64,7 @@ private:
     using Totals = std::map<std::string, Total, std::less<>>;
     struct Pending {
         Totals::iterator kernel;
+        std::string_view call;
         std::unique_ptr<LaunchTimer> timer;
     };
     void collect();
@@ -68,6 +72,8 @@ private:
     std::mutex mutex_;
     Clock::time_point origin_;
     Totals totals_;
+    std::set<std::string> calls_;
+    std::string_view call_;
     std::vector<Launch> launches_;
     std::deque<Pending> pending_;
     std::unique_ptr<LaunchTimer> last_;  // Some drivers give only differences, as floats, so each counts from the last.

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "backend/digest.hpp"
+#include "backend/timeline.hpp"
 #include "kernels/source.hpp"
 #include "runtime/buffer_access.hpp"
 #include "runtime/guard.hpp"
@@ -79,7 +80,7 @@ Engine::Engine(std::unique_ptr<backend::Handle> handle, const std::vector<solver
       tunings_(records_),
       prover_(*handle_, selector_, programs_, records_, log_, settings),
       executor_(*handle_, log_, programs_) {
-    if (!settings.profile.empty()) add_to_profile(*handle_, settings.profile);
+    if (!settings.profile.empty()) timeline_ = &add_to_profile(*handle_, settings.profile);
     if (const std::vector<std::string> names = selector_.unknown_disabled(); !names.empty())
         log_.write(LogLevel::warning, "LOCKSTEP_DISABLE names no solver or family with ", join(names, ", "));
 }
@@ -184,8 +185,10 @@ Buffer Engine::allocate_derived(const Ready& ready) {
 }
 
 void Engine::log_call(const Ready& ready, const Problem& problem) const {
-    if (log_.enabled(LogLevel::info))
-        log_.write(LogLevel::info, "solver ", ready.solver, ": ", ops::command(ops::validate(problem)));
+    if (!log_.enabled(LogLevel::info) && timeline_ == nullptr) return;
+    std::string command = ops::command(ops::validate(problem));
+    log_.write(LogLevel::info, "solver ", ready.solver, ": ", command);
+    if (timeline_ != nullptr) timeline_->begin_call(std::move(command));
 }
 
 // Asked whether or not the solver makes use of it, so that a program that runs on one device runs on all.
@@ -246,6 +249,7 @@ void Engine::run_at_addresses(const Problem& problem, const backend::Memory& eve
 }
 
 void Engine::launch(backend::Kernel& kernel, const backend::Launch& launch, std::span<const backend::Range> buffers) {
+    if (timeline_ != nullptr) timeline_->begin_call({});
     if (!guards_) return executor_.run(kernel, launch, {buffers});
     const std::string found =
         fault_of_launch(*handle_, launch, buffers, [&] { executor_.run(kernel, launch, {buffers}); });

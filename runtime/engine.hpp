@@ -69,6 +69,7 @@ private:
 
     std::unique_ptr<backend::Handle> handle_;
     backend::Log log_ = backend::Log::from_environment();
+    backend::Timeline* timeline_ = nullptr;
     bool guards_;
     backend::MemoryPool pool_;
     std::shared_ptr<store::Records> records_;

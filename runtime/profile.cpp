@@ -73,14 +73,15 @@ void write_trace(const std::vector<Track>& tracks, std::ostream& out) {
     for (const auto& [id, name, contents] : tracks) {
         const nlohmann::json label{{"name", concat(id, ", ", name)}};
         write({{"ph", "M"}, {"name", "thread_name"}, {"pid", process}, {"tid", ++thread}, {"args", label}});
-        for (const auto& [kernel, span] : contents.launches) {
+        for (const auto& [kernel, call, span] : contents.launches) {
             write({{"ph", "X"},
                    {"cat", "kernel"},
                    {"name", kernel},
                    {"pid", process},
                    {"tid", thread},
                    {"ts", span.start},
-                   {"dur", span.duration}});
+                   {"dur", span.duration},
+                   {"args", {{"call", call}}}});
         }
     }
     out << "\n]}\n";
@@ -129,7 +130,7 @@ private:
 
 }  // namespace
 
-void add_to_profile(backend::Handle& handle, const std::string& file) {
+Timeline& add_to_profile(backend::Handle& handle, const std::string& file) {
     static ProcessProfile& profile = *new ProcessProfile(file);  // Handles may be destroyed during exit.
     // The driver's own exit handlers were registered earlier, and so run later.
     [[maybe_unused]] static const int registered = std::atexit([] {
@@ -139,7 +140,9 @@ void add_to_profile(backend::Handle& handle, const std::string& file) {
             backend::Log(backend::LogLevel::error).write(backend::LogLevel::error, "LOCKSTEP_PROFILE: ", error.what());
         }
     });
-    handle.time_launches(profile.timeline_for(handle.info()));
+    Timeline& timeline = profile.timeline_for(handle.info());
+    handle.time_launches(timeline);
+    return timeline;
 }
 
 }  // namespace lockstep::runtime

@@ -8,6 +8,6 @@
 namespace lockstep::runtime {
 
 /// For a new handle. The first one names the file. Throws ErrorKind::invalid if that cannot be written.
-void add_to_profile(backend::Handle& handle, const std::string& file);
+backend::Timeline& add_to_profile(backend::Handle& handle, const std::string& file);
 
 }  // namespace lockstep::runtime
