@@ -99,6 +99,8 @@ void Check::compile_together(const solvers::Task& task, const Choice& choice, co
             const solvers::Task probe{probes_for(task, choice).front().problem};
             if (!baseline->refusal(probe, home_.info())) add(baseline->plan(probe, home_.info(), {}));
         }
+        for (const ops::Probe& probe : demands.runs_probes ? probes_for(task, choice) : std::vector<ops::Probe>{})
+            add(selector_.choose({probe.problem, task.alignment}, {choice.solver, probe.config}).plan);
         if (uncompiled_.size() > 1) helper_.build_ahead(uncompiled_);
     } catch (const Error&) {
         end_session();

@@ -35,8 +35,8 @@ struct Attention {
     /// Whether it takes an i32 for each batch that says how many of its queries or keys exist. The rest are not read,
     /// and their results are 0. A length that is out of range is an error at the handle's next wait.
     bool query_lengths = false, key_lengths = false;
-    /// The chance that a weight is dropped. Weight number n of (batch, heads, queries, keys) is dropped where a Map's
-    /// uniform(seed, first_draw + n) is less.
+    /// The chance that a weight is dropped. Each of the (batch, heads, queries) takes one of the seed's draws, from
+    /// `first_draw` on.
     double dropout = 0;
     std::int64_t seed = 0, first_draw = 0;
     bool log_sums = false;  ///< Whether to give log(sum(exp(logits))), as a packed f32 (batch, heads, queries).

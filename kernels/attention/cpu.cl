@@ -109,11 +109,14 @@ KERNEL(1) cpu_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETERS, uint
         NO_UNROLL for (uint j = 0; j < count; j++) {
             const uint row = first + j, seen = KEYS_SEEN_BY(row);
             GLOBAL const float* of_row = STATISTICS_OF(row);
+#if DROPS
+            const VALUE(i64) draw = DRAW_OF_ROW(row);
+#endif
             EACH_VECTOR(i) {
                 const uint key = first_own + i * LANES, at = j * STRIP + i;
                 const Value logit = logit_of(scores[at], scale, BIASES_AT(row, key, seen));
                 const Value weight = weighted(share_of(logit, of_row[0]), of_row[1]);
-#define KEPT(value) AFTER_DROPOUT(value, DRAW_AT(row, key) + LANE_NUMBERS(long))
+#define KEPT(value) AFTER_DROPOUT(value, draw, key + LANE_NUMBERS(uint))
                 slopes[at] = weighted(weight, KEPT(slopes[at]) - of_row[2]);
                 scores[at] = KEPT(weight);
             }
@@ -130,10 +133,12 @@ KERNEL(1) cpu_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETERS, uint
     uint seen[STRIP * LANES], end = 0;
     NO_UNROLL for (uint l = 0; l < vectors * LANES; l++) end = max(end, seen[l] = KEYS_SEEN_BY(first_own + l));
 #if DROPS
-    long draws[STRIP * LANES];
-    NO_UNROLL for (uint l = 0; l < vectors * LANES; l++) draws[l] = DRAW_AT(first_own + l, 0);
+    long numbers[STRIP * LANES];
+    VALUE(i64) draws[STRIP];
+    NO_UNROLL for (uint l = 0; l < vectors * LANES; l++) numbers[l] = NUMBER_OF_ROW(first_own + l);
+    EACH_VECTOR(i) draws[i] = DRAW_OF_QUERY(LOAD(__private, long, numbers + i * LANES));
 #endif
-#define KEPT(value) AFTER_DROPOUT(value, LOAD(__private, long, draws + i * LANES) + (long)(first + j))
+#define KEPT(value) AFTER_DROPOUT(value, draws[i], (WIDE(uint))(first + j))
 #if PASS == QUERY_GRADIENT
     Value mean_slopes[STRIP];
     read_own(second_own, MATRIX(dy), first_own, vectors);

@@ -13,7 +13,7 @@ FUNCTION float dot_of(GLOBAL const Element* a, const Matrix* a_matrix, uint a_ro
 }
 
 #define LOGIT logit_of(dot_of(MATRIX(q), row, MATRIX(k), key), scale, BIAS_AT(row, key, true))
-#define SLOPE AFTER_DROPOUT(dot_of(MATRIX(dy), row, MATRIX(v), key), DRAW_AT(row, key))
+#define SLOPE AFTER_DROPOUT(dot_of(MATRIX(dy), row, MATRIX(v), key), DRAW_OF_ROW(row), key)
 #define ADD_TERM(sum, weight, p, row, count) \
     if (weight != 0 && column < count) add_product(&sum, weight, WIDEN(INPUT, AT(p, row, column)));
 
@@ -29,7 +29,7 @@ KERNEL(THREADS) plain_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETE
         NO_UNROLL for (uint row = FIRST_ROW_THAT_SEES(key); row < row_count; row++) {
             GLOBAL const float* of_row = STATISTICS_OF(row);
             const float weight = weighted(share_of(LOGIT, of_row[0]), of_row[1]);
-            const float d_logit = weighted(weight, SLOPE - of_row[2]), kept = AFTER_DROPOUT(weight, DRAW_AT(row, key));
+            const float d_logit = weighted(weight, SLOPE - of_row[2]), kept = AFTER_DROPOUT(weight, DRAW_OF_ROW(row), key);
             ADD_TERM(sum, d_logit, q, row, size)
             ADD_TERM(other, kept, dy, row, width)
         }
@@ -46,7 +46,7 @@ KERNEL(THREADS) plain_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETE
             const float share = share_of(LOGIT, base_of(top));
             add_term(&other, share);
 #if PASS == FORWARD
-            const float kept = AFTER_DROPOUT(share, DRAW_AT(row, key));
+            const float kept = AFTER_DROPOUT(share, DRAW_OF_ROW(row), key);
             ADD_TERM(sum, kept, v, key, width)
 #else
             const float d_logit = weighted(share, SLOPE - mean_slope);

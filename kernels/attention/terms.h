@@ -34,7 +34,7 @@
 #define MASK_PARAMETERS
 #endif
 #if DROPS
-#define DROPOUT_PARAMETERS , float dropout, float boost, long seed, long draws_offset STRIDES_OF(draws)
+#define DROPOUT_PARAMETERS , float dropout, float boost, long seed, long first_draw
 #else
 #define DROPOUT_PARAMETERS
 #endif
@@ -94,7 +94,8 @@ FUNCTION uint valid_length(int length, uint most, GLOBAL ulong* record, ulong ki
 #define OPEN_HEAD(number)                                                              \
     const uint head = (number), batch = head / key_heads, key_head = head % key_heads; \
     const uint query_count = QUERY_LENGTH, key_count = KEY_LENGTH, row_count = query_count * SHARERS; \
-    const int first_sees = causal == 0 ? key_count : causal == 1 ? 1 : key_count - query_count + 1;
+    const int first_sees = FIRST_SEES(query_count, key_count);
+#define FIRST_SEES(query_count, key_count) (causal == 0 ? key_count : causal == 1 ? 1 : key_count - query_count + 1)
 #define KEYS_SEEN_BY(row) \
     ((row) < row_count ? (uint)min(max(first_sees + (int)((row) / SHARERS), 0), (int)key_count) : 0u)
 #define FIRST_ROW_THAT_SEES(key) \
@@ -135,16 +136,24 @@ FUNCTION long offset_in(const Matrix* matrix, uint row, uint column) {
 #endif
 
 #if DROPS
-#define DRAWS_MATRIX BY_QUERIES(draws, key_count)
-#define DRAW_AT(row, key) offset_in(&draws_matrix, row, key)
-#define IS_DROPPED(draw) (CONVERT(float, CONVERT(int, threefry_i64(SPLAT(i64, seed), draw) & 0xffffff)) * 0x1p-24f < dropout)
-#define AFTER_DROPOUT(value, draw) (IS_DROPPED(draw) ? CONSTANT(0.0) : (value) * boost)
+// Each query draws 64 bits, which a hash spreads over its keys. That takes a tenth of the work of a draw for each weight.
+#define DRAW_OF_QUERY(number) threefry_i64(SPLAT(i64, seed), first_draw + (number))
+#define NUMBER_OF_ROW(row) (((long)head * SHARERS + (row) % SHARERS) * queries + (row) / SHARERS)
+#define DRAW_OF_ROW(row) DRAW_OF_QUERY(SPLAT(i64, NUMBER_OF_ROW(row)))
+
+FUNCTION WIDE(uint) hash_of_key(WIDE(uint) low, WIDE(uint) high, WIDE(uint) key) {
+    const WIDE(ulong) product = CONVERT(ulong, low + key * 0x9e3779b9u) * 0xd2511f53u;
+    return (CONVERT(uint, product) ^ CONVERT(uint, product >> 32) ^ high) * 0xcd9e8d57u;
+}
+
+#define IS_DROPPED(draw, key) \
+    (CONVERT(float, hash_of_key(CONVERT(uint, draw), CONVERT(uint, (draw) >> 32), key) >> 8) * 0x1p-24f < dropout)
+#define AFTER_DROPOUT(value, draw, key) (IS_DROPPED(draw, key) ? CONSTANT(0.0) : (value) * boost)
 #else
-#define DRAWS_MATRIX
-#define AFTER_DROPOUT(value, draw) (value)
+#define AFTER_DROPOUT(value, draw, key) (value)
 #endif
 
-#define TERM_MATRICES BY_QUERIES(q, size) BY_KEYS(k, size) BY_KEYS(v, width) MASK_MATRIX DRAWS_MATRIX
+#define TERM_MATRICES BY_QUERIES(q, size) BY_KEYS(k, size) BY_KEYS(v, width) MASK_MATRIX
 #if PASS == FORWARD && LOG_SUMS
 #define RESULT_MATRICES BY_QUERIES(y, width) BY_QUERIES(log_sums, 1)
 #elif PASS == FORWARD
@@ -166,16 +175,18 @@ FUNCTION Value higher(Value top, Value logit) { return logit > top ? logit : top
 // What a row's logits are measured from, given the largest.
 FUNCTION Value base_of(Value top) { return top == MINUS_INFINITY ? CONSTANT(0.0) : top; }
 
-// exp(logit - base) for a logit that is no larger, with 0 in the place of a subnormal number.
-FUNCTION Value share_of(Value logit, Value base) {
-    const Value power = (logit - base) * LOG2_E;
+// For a power of at most about 0, with 0 in the place of a subnormal number.
+FUNCTION Value two_to_power(Value power) {
 #ifdef PURE_PTX
-    return exp2_f32(power);
+    PURE_PTX("ex2.approx.ftz.f32 %0, %0;" : "+f"(power));
+    return power;
 #else
     const Value bounded = power < -127 ? CONSTANT(-127.0) : power, shifted = bounded + SHIFTER;
     return (small_expm1_f32((bounded - (shifted - SHIFTER)) * LN2) + 1) * two_to_f32(whole_of_f32(shifted));
 #endif
 }
+
+FUNCTION Value share_of(Value logit, Value base) { return two_to_power((logit - base) * LOG2_E); }
 
 FUNCTION Value inverse_of(Value total) { return total == 0 ? total : rough_reciprocal_f32(total); }
 

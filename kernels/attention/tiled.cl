@@ -3,18 +3,24 @@
 // WIDTH is cut into `parts`, each with groups of its own.
 //
 // With the option LONG, a sum starts anew after each `run` of terms, and what came before waits in `earlier`.
+//
+// With the option MENDS it follows a kernel on matrix units, where a weight of 0 makes NaN of an infinity or a NaN that should
+// have had no effect. If any of that kernel's `spoilt` words is set, it finds all results again and replaces those that are
+// not finite.
 #include "attention/runs.h"
 #include "attention/tiled_products.h"
 
 #define OWN_ROW(i) (first_own + FIRST_OWN_ROW + i)
 #if PASS == KEY_GRADIENTS
 #define RESULTS 2
+#define ITEM_QUERIES ITEM_COLUMNS
 #define ROW_OF(i, j) (first + COLUMN_OF_SCORE(j))
 #define KEY_OF(i, j) OWN_ROW(i)
 #define SCORES_OF(result, by_queries, by_keys) \
     find_scores(item, result, own_stage, other_stage, MATRIX(by_keys), first_own, MATRIX(by_queries), first)
 #else
 #define RESULTS 1
+#define ITEM_QUERIES 4
 #define ROW_OF(i, j) OWN_ROW(i)
 #define KEY_OF(i, j) (first + COLUMN_OF_SCORE(j))
 #define SCORES_OF(result, by_queries, by_keys) \
@@ -26,6 +32,14 @@
 #define KEPT(value, i, j) (dropped >> (4 * j + i) & 1 ? 0 : (value) * boost)
 #else
 #define KEPT(value, i, j) (value)
+#endif
+
+#if MENDS
+#define MEND_PARAMETERS , uint spoilt_count, GLOBAL const uint* spoilt, long spoilt_offset
+#define IS_WANTED(old) !IS_FINITE(WIDEN(INPUT, old))
+#else
+#define MEND_PARAMETERS
+#define IS_WANTED(old) true
 #endif
 
 // Each of these has a body too long for some compilers to unroll a loop around it.
@@ -49,22 +63,34 @@ FUNCTION void write_row(uint item, GLOBAL Element* RESTRICT data, const Matrix* 
     data += offset_in(matrix, row, first_column);
 #define WRITE_COLUMN(j)                                                                   \
     {                                                                                     \
-        if (first_column + COLUMN_OF_RESULT(j) < matrix->columns)                         \
-            data[COLUMN_OF_RESULT(j) * matrix->step] = NARROW(INPUT, sums[j][i] * factor); \
+        GLOBAL Element* to = data + COLUMN_OF_RESULT(j) * matrix->step;                   \
+        if (first_column + COLUMN_OF_RESULT(j) < matrix->columns && IS_WANTED(*to))       \
+            *to = NARROW(INPUT, sums[j][i] * factor);                                     \
     }
     REPEAT(ITEM_WIDTH, WRITE_COLUMN);
 }
 
 KERNEL(THREADS) tiled_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETERS, uint heads, uint tiles, uint parts,
-                                uint run GRID_PARAMETERS) {
+                                uint run MEND_PARAMETERS GRID_PARAMETERS) {
     SHARED float own_stage[DEPTH * OWN_PITCH];
     SHARED float other_stage[DEPTH * OTHER_PITCH];
     SHARED uint non_finite[1];
     if (local_id() == 0) non_finite[0] = 0;
+#if MENDS
+    group_barrier();
+    uint any = 0;
+    _Pragma("unroll 8") for (uint i = local_id(); i < spoilt_count; i += THREADS) any |= spoilt[spoilt_offset + i];
+    if (any != 0) local_increment(non_finite);
+    group_barrier();
+    if (non_finite[0] == 0) return;
+    NO_UNROLL for (uint group = GROUP; group < heads * tiles * parts; group += all_groups) {
+#else
+    const uint group = GROUP;
+#endif
 
     // A head's groups share its keys in the cache. Where they differ in length, the longest start first.
-    const uint tile = causal != 0 ? GROUP / parts / heads : GROUP / parts % tiles, first_column = GROUP % parts * WIDTH;
-    OPEN_HEAD(causal != 0 ? GROUP / parts % heads : GROUP / parts / tiles)
+    const uint tile = causal != 0 ? group / parts / heads : group / parts % tiles, first_column = group % parts * WIDTH;
+    OPEN_HEAD(causal != 0 ? group / parts % heads : group / parts / tiles)
     TERM_MATRICES RESULT_MATRICES
 #if PASS == KEY_GRADIENTS
     const uint first_own = tile * ROWS, begin = FIRST_ROW_THAT_SEES(first_own), end = row_count;
@@ -104,8 +130,11 @@ KERNEL(THREADS) tiled_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETE
         item = local_id() + (first >> 31);
 #if DROPS
         uint dropped = 0;
-        NO_UNROLL for (uint n = 0; n < ITEM_COLUMNS * 4; n++) {
-            dropped |= (uint)IS_DROPPED(DRAW_AT(ROW_OF(I(n), J(n)), KEY_OF(I(n), J(n)))) << n;
+        NO_UNROLL for (uint row = 0; row < ITEM_QUERIES; row++) {
+            const long draw = DRAW_OF_ROW(ROW_OF(row, row));
+            NO_UNROLL for (uint key = 0; key < ITEM_COLUMNS * 4 / ITEM_QUERIES; key++) {
+                dropped |= (uint)IS_DROPPED(draw, KEY_OF(key, key)) << (PASS == KEY_GRADIENTS ? 4 * row + key : 4 * key + row);
+            }
         }
 #endif
         float scores[ITEM_COLUMNS][4];
@@ -180,7 +209,7 @@ KERNEL(THREADS) tiled_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETE
     write_row(item, MATRIX(dq), OWN_ROW(i), first_column, FINISHED[0], i, inverse * scale); \
     GLOBAL float* of_row = STATISTICS_OF(OWN_ROW(i));                                 \
     if (leads) of_row[0] = base_of(tops[i]), of_row[1] = inverse, of_row[2] = mean_slopes[i];
-#elif LOG_SUMS
+#elif LOG_SUMS && !MENDS
 #define WRITE_RESULTS(i)                                                  \
     write_row(item, MATRIX(y), OWN_ROW(i), first_column, FINISHED[0], i, inverse); \
     if (leads) AT(log_sums, OWN_ROW(i), 0) = tops[i] + log_f32(FINISHED_TOTALS[i]);
@@ -194,4 +223,7 @@ KERNEL(THREADS) tiled_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETE
     }
 #endif
     REPEAT(4, FINISH_ROW);
+#if MENDS
+    }
+#endif
 }

@@ -2,8 +2,7 @@
 // warps produce: they fill a ring with tiles of A and B, running ahead into the next job. The warpgroups before them
 // consume: each multiplies and stores 64 rows.
 #define DEPTH_BYTES 128
-#define WARPGROUP 128
-#define WARP_TILE_THREADS WARPGROUP
+#define WARP_TILE_THREADS 128
 #define WARP_TILE_N B_TILE
 #define HAS_STMATRIX
 #include "tensor_cores/ptx.h"
@@ -19,19 +18,15 @@
 #include "hopper/loader.h"
 #include "tensor_cores/epilogue.h"
 #include "hopper/multiply.h"
+#if C_MAPPED
+#include "hopper/mapped_stores.h"
+#endif
 
 #define CONSUMERS (A_TILE / 64)
 #define ANY_MAPPED (A_MAPPED || B_MAPPED)
 #define ANY_GATHERED (!A_MAPPED || !B_MAPPED)
 #define THREADS (CONSUMERS * WARPGROUP + (ANY_GATHERED ? WARPGROUP : 32))
 #define ALL_BUFFER_BYTES (CONSUMERS * C_BUFFERS * CHUNK_BYTES)
-
-// True in one lane of the warp.
-FUNCTION bool is_elected() {
-    uint elected;
-    PTX("{ .reg .pred p; elect.sync _|p, -1; selp.u32 %0, 1, 0, p; }" : "=r"(elected));
-    return elected != 0;
-}
 
 // An operand that stays has the same tiles in every job, and they fill the ring evenly. It is loaded in the first lap
 // only: with every group reading a few lines again and again, those lines would set the pace.
@@ -90,13 +85,14 @@ FUNCTION void sum_job(float sums[SUM_COUNT], Job job, Ring* ring, uint stages, u
         await_full(*ring);
         if (ANY_GATHERED) fence_for_async_units();
         start_multiply(sums, a_tile + warpgroup * BLOCK_BYTES, a_tile + TILE_BYTES(A), depth == job.begin);
-        await_all_but_last_multiply();
+        AWAIT_MULTIPLIES(1);
         if (depth != job.begin && speaks_for_warp) arrive(in_use);
         in_use = empty_barrier(*ring);
         advance(ring);
         depth += TILE_K;
     } while (depth < job.end);
-    await_sums(sums);
+    AWAIT_MULTIPLIES(0);
+    PIN_SUMS(B_TILE, sums);
     if (speaks_for_warp) arrive(in_use);
 }
 
@@ -110,7 +106,7 @@ FUNCTION void sum_job(float sums[SUM_COUNT], Job job, Ring* ring, uint stages, u
 
 KERNEL(THREADS) hopper_contract(CONTRACTION_PARAMETERS, uint batches, uint ring_length, uint a_stays,
                                 uint b_stays MAP_PARAMETERS) {
-    SHARED uchar memory[PATTERN_BYTES + STAGES * STAGE_BYTES + ALL_BUFFER_BYTES + RING_BARRIER_BYTES];
+    SHARED uchar memory[PATTERN_BYTES + STAGES * STAGE_BYTES + ALL_BUFFER_BYTES + RING_BARRIER_BYTES + 8 * CONSUMERS * C_BUFFERS];
     uint stages = (local_address(memory) + PATTERN_BYTES - 1) / PATTERN_BYTES * PATTERN_BYTES;
     uint buffers = stages + STAGES * STAGE_BYTES, warp = warp_id(), warpgroup = warp / 4;
     Ring ring = {buffers + ALL_BUFFER_BYTES, ring_length, 0, 0};
@@ -126,9 +122,10 @@ KERNEL(THREADS) hopper_contract(CONTRACTION_PARAMETERS, uint batches, uint ring_
     if (warp == 1) b_write_map(maps + MAP_BYTES, draft, b_operand, k, batches);
 #endif
 #if C_MAPPED
-    output.map = maps + 2 * MAP_BYTES;
+    const MappedOutput mapped = {maps + 2 * MAP_BYTES, ring.barriers + RING_BARRIER_BYTES + 8 * warpgroup * C_BUFFERS};
+    if (C_READ && warpgroup < CONSUMERS && local_id() % WARPGROUP == 32) set_up_mapped_output(mapped);
     Matrices matrices = {(ulong)output.data, m, n, batches, output.view.columns.modes[0].stride, (ulong)c_batch_stride};
-    if (warp == 2) write_map(output.map, draft, matrices, C_CHUNK);
+    if (warp == 2) write_map(mapped.map, draft, matrices, C_CHUNK);
 #endif
     if (local_id() == 3 * 32) set_up_ring(ring, ANY_MAPPED + ANY_GATHERED * WARPGROUP, CONSUMERS * 4);
     fence_for_async_units();
@@ -139,15 +136,25 @@ KERNEL(THREADS) hopper_contract(CONTRACTION_PARAMETERS, uint batches, uint ring_
     if (warpgroup == CONSUMERS) {
         produce(jobs, count, a_operand, b_operand, maps, ring, stages, a_stays, b_stays, warp == 4 * CONSUMERS);
     } else {
-        if (C_MAPPED && local_id() % WARPGROUP == 0) acquire_map(output.map);
         float sums[SUM_COUNT];
         UNROLL for (int i = 0; i < SUM_COUNT; i++) sums[i] = 0;
+#if C_MAPPED
+        Ahead ahead = begin_mapped_output(&output, mapped, jobs, count);
+#endif
         NO_UNROLL for (uint number = group_id(); number < count; number += group_count()) {
             Job job = job_numbered(jobs, number);
-            sum_job(sums, job, &ring, stages, warpgroup);
-            const Fusion fusion = FUSION(job.batch);
             job.row += warpgroup * 64;
+            const Fusion fusion = FUSION(job.batch);
+#if C_MAPPED
+            RowBiases biases;
+            read_row_biases(&biases, &output, &fusion, job.row);
+            prefetch_old_values(mapped, job);
+            sum_job(sums, job, &ring, stages, warpgroup);
+            store_mapped(&output, mapped, &fusion, &biases, sums, job, &ahead);
+#else
+            sum_job(sums, job, &ring, stages, warpgroup);
             store_sums(&output, &fusion, sums, job);
+#endif
         }
         if (C_MAPPED) AWAIT_STORED_BOXES(0);
     }

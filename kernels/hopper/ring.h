@@ -13,10 +13,14 @@ FUNCTION void advance(Ring* ring) {
     if (++ring->stage == ring->length) ring->stage = 0, ring->parity ^= 1;
 }
 
+FUNCTION void set_up_barrier(uint barrier, uint arrivals) {
+    PTX("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
+}
+
 FUNCTION void set_up_ring(Ring ring, uint fillers, uint emptiers) {
     UNROLL for (ring.stage = 0; ring.stage < STAGES; ring.stage++) {
-        PTX("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(full_barrier(ring)), "r"(fillers) : "memory");
-        PTX("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(empty_barrier(ring)), "r"(emptiers) : "memory");
+        set_up_barrier(full_barrier(ring), fillers);
+        set_up_barrier(empty_barrier(ring), emptiers);
     }
 }
 
@@ -34,6 +38,13 @@ FUNCTION void await_phase(uint barrier, uint parity) {
 
 FUNCTION void await_full(Ring ring) { await_phase(full_barrier(ring), ring.parity); }
 FUNCTION void await_empty(Ring ring) { await_phase(empty_barrier(ring), ring.parity ^ 1); }
+
+// True in one lane of the warp.
+FUNCTION bool is_elected() {
+    uint elected;
+    PTX("{ .reg .pred p; elect.sync _|p, -1; selp.u32 %0, 1, 0, p; }" : "=r"(elected));
+    return elected != 0;
+}
 
 FUNCTION void arrive(uint barrier) {
     PTX("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");

@@ -1,25 +1,25 @@
 // A warpgroup's sums over N columns as operands of inline PTX: N / 2 for each work-item, numbered from 3.
 
-#define EIGHT_SUMS(i)                                                                          \
+#define EIGHT_SUMS(sums, i)                                                                    \
     "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3]), "+f"(sums[i + 4]), \
         "+f"(sums[i + 5]), "+f"(sums[i + 6]), "+f"(sums[i + 7])
 
-#define SUMS_16 EIGHT_SUMS(0)
-#define SUMS_32 SUMS_16, EIGHT_SUMS(8)
-#define SUMS_48 SUMS_32, EIGHT_SUMS(16)
-#define SUMS_64 SUMS_48, EIGHT_SUMS(24)
-#define SUMS_80 SUMS_64, EIGHT_SUMS(32)
-#define SUMS_96 SUMS_80, EIGHT_SUMS(40)
-#define SUMS_112 SUMS_96, EIGHT_SUMS(48)
-#define SUMS_128 SUMS_112, EIGHT_SUMS(56)
-#define SUMS_144 SUMS_128, EIGHT_SUMS(64)
-#define SUMS_160 SUMS_144, EIGHT_SUMS(72)
-#define SUMS_176 SUMS_160, EIGHT_SUMS(80)
-#define SUMS_192 SUMS_176, EIGHT_SUMS(88)
-#define SUMS_208 SUMS_192, EIGHT_SUMS(96)
-#define SUMS_224 SUMS_208, EIGHT_SUMS(104)
-#define SUMS_240 SUMS_224, EIGHT_SUMS(112)
-#define SUMS_256 SUMS_240, EIGHT_SUMS(120)
+#define SUMS_16(sums) EIGHT_SUMS(sums, 0)
+#define SUMS_32(sums) SUMS_16(sums), EIGHT_SUMS(sums, 8)
+#define SUMS_48(sums) SUMS_32(sums), EIGHT_SUMS(sums, 16)
+#define SUMS_64(sums) SUMS_48(sums), EIGHT_SUMS(sums, 24)
+#define SUMS_80(sums) SUMS_64(sums), EIGHT_SUMS(sums, 32)
+#define SUMS_96(sums) SUMS_80(sums), EIGHT_SUMS(sums, 40)
+#define SUMS_112(sums) SUMS_96(sums), EIGHT_SUMS(sums, 48)
+#define SUMS_128(sums) SUMS_112(sums), EIGHT_SUMS(sums, 56)
+#define SUMS_144(sums) SUMS_128(sums), EIGHT_SUMS(sums, 64)
+#define SUMS_160(sums) SUMS_144(sums), EIGHT_SUMS(sums, 72)
+#define SUMS_176(sums) SUMS_160(sums), EIGHT_SUMS(sums, 80)
+#define SUMS_192(sums) SUMS_176(sums), EIGHT_SUMS(sums, 88)
+#define SUMS_208(sums) SUMS_192(sums), EIGHT_SUMS(sums, 96)
+#define SUMS_224(sums) SUMS_208(sums), EIGHT_SUMS(sums, 104)
+#define SUMS_240(sums) SUMS_224(sums), EIGHT_SUMS(sums, 112)
+#define SUMS_256(sums) SUMS_240(sums), EIGHT_SUMS(sums, 120)
 
 #define NUMBERS_16 "%3, %4, %5, %6, %7, %8, %9, %10"
 #define NUMBERS_32 NUMBERS_16 ", %11, %12, %13, %14, %15, %16, %17, %18"

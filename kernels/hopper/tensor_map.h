@@ -3,11 +3,16 @@
 
 #define MAP_BYTES 128
 
-// A batch of matrices of the inputs' size. Neighbours in a line are neighbours in memory.
+// A batch of matrices of the inputs' size, and with the option HAS_HEADS a batch of those. Neighbours in a line are
+// neighbours in memory.
 typedef struct {
     ulong start;
     uint line_length, lines, batches;
     ulong line_stride, batch_stride;
+#if HAS_HEADS
+    uint heads;
+    ulong head_stride;
+#endif
 } Matrices;
 
 #define SET_FIELD(field, type, operands, constraint, value)                                                         \
@@ -19,7 +24,15 @@ FUNCTION void write_map(ulong map, uint draft, Matrices matrices, uint box_lines
     PTX("st.shared.u32 [%0], 0; bar.warp.sync -1;" ::"r"(draft + local_id() % 32 * 4) : "memory");
     if (local_id() % 32 == 0) {
         SET_FIELD("global_address", "b64", "%1", "l", matrices.start);
+#if HAS_HEADS
+        SET_FIELD("rank", "b32", "%1", "n", 4 - 1);
+        SET_FIELD("global_dim", "b32", "3, %1", "r", matrices.heads);
+        SET_FIELD("global_stride", "b64", "2, %1", "l", ELEMENT_BYTES * matrices.head_stride);
+        SET_FIELD("box_dim", "b32", "3, %1", "r", 1);
+        SET_FIELD("element_stride", "b32", "3, %1", "r", 1);
+#else
         SET_FIELD("rank", "b32", "%1", "n", 3 - 1);
+#endif
         SET_FIELD("elemtype", "b32", "%1", "n", TF32 ? 11 : 1);  // f32 rounded to TF32, or any 16 bits
         SET_FIELD("swizzle_mode", "b32", "%1", "n", 3);          // 128 bytes
         SET_FIELD("global_dim", "b32", "0, %1", "r", matrices.line_length);
@@ -50,6 +63,23 @@ FUNCTION void load_box(uint to, ulong map, uint element, uint line, uint batch, 
     PTX("cp.async.bulk.tensor.3d.shared::cta.global.mbarrier::complete_tx::bytes"
         " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to), "l"(map), "r"(element), "r"(line), "r"(batch),
         "r"(barrier) : "memory");
+}
+
+// Into the second-level cache.
+FUNCTION void prefetch_box(ulong map, uint element, uint line, uint batch) {
+    PTX("cp.async.bulk.prefetch.tensor.3d.L2.global [%0, {%1, %2, %3}];" ::"l"(map), "r"(element), "r"(line), "r"(batch));
+}
+
+FUNCTION void load_box_of_head(uint to, ulong map, uint element, uint line, uint batch, uint head, uint barrier) {
+    PTX("cp.async.bulk.tensor.4d.shared::cta.global.mbarrier::complete_tx::bytes"
+        " [%0], [%1, {%2, %3, %4, %5}], [%6];" ::"r"(to), "l"(map), "r"(element), "r"(line), "r"(batch), "r"(head),
+        "r"(barrier) : "memory");
+}
+
+// Whole, aligned vectors of 16 bytes need no map.
+FUNCTION void load_bytes(uint to, ulong from, uint bytes, uint barrier) {
+    PTX("cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(to), "l"(from),
+        "r"(bytes), "r"(barrier) : "memory");
 }
 
 // What lies outside the matrix is not written.

@@ -44,6 +44,16 @@ FUNCTION uint rounded_to_tf32(uint bits) { return (bits & 0x7fffffff) > 0x7f8000
 
 FUNCTION uint narrowed_pair(float low, float high) { return NARROW(OUTPUT, low) | (uint)NARROW(OUTPUT, high) << 16; }
 
+FUNCTION uint clamped_pair(uint pair, uint low, uint high) {
+    const float least = WIDEN(OUTPUT, (ushort)low), most = WIDEN(OUTPUT, (ushort)high);
+    float both[2];
+    for (int e = 0; e < 2; e++) {
+        const float value = WIDEN(OUTPUT, (ushort)(pair >> 16 * e));
+        both[e] = value < least ? least : value > most ? most : value;
+    }
+    return narrowed_pair(both[0], both[1]);
+}
+
 FUNCTION void move_vector(Address held, GLOBAL ushort* in_c, bool is_real, bool inwards) {
     for (int e = 0; e < C_VECTOR; e++) {
         if (inwards) ((LOCAL ushort*)held)[e] = is_real ? in_c[e] : 0;

@@ -45,7 +45,7 @@ FUNCTION SLOT from_lane(SLOT value, uint source) {
 #define FETCH_AND_ADOPT() OWN(FIELDS)(FETCH_FIELD) OWN(FIELDS)(ADOPT_FIELD)
 
 #define MERGE_AT(distance)                                                    \
-    if (distance <= left << spacing_shift && distance >> spacing_shift > 0) { \
+    if (distance <= left * spacing && distance >= spacing) {                  \
         const uint source = local_id() + distance;                            \
         FOR_EACH_ROW(FETCH_AND_MERGE)                                         \
     }
@@ -56,21 +56,22 @@ FUNCTION SLOT from_lane(SLOT value, uint source) {
 #define MERGE_ACROSS_LANES                                                               \
     {                                                                                    \
         const uint sharing = reads_row || merges_slices ? lanes : 1;                     \
-        uint left = sharing / 2;                                                         \
-        NO_UNROLL for (; left << spacing_shift >= WARP; left /= 2) {                     \
-            const uint source = local_id() + (left << spacing_shift);                    \
+        const uint warp = (spacing & (spacing - 1)) == 0 ? WARP : 1;                     \
+        uint left = sharing > 1 ? (OUTER_MODES == 0 ? THREADS : 1u << lanes_shift) / 2 : 0; \
+        NO_UNROLL for (; left * spacing >= warp; left /= 2) {                            \
+            const uint source = local_id() + left * spacing;                             \
             if (lane >= left && lane < 2 * left) { FOR_EACH_ROW(OFFER) }                 \
             group_barrier();                                                             \
-            if (lane < left) { FOR_EACH_ROW(TAKE_AND_MERGE) }                            \
+            if (lane < left && lane + left < sharing) { FOR_EACH_ROW(TAKE_AND_MERGE) }   \
         }                                                                                \
-        if (WARP > 1 && lane << spacing_shift < WARP) { MERGE_IN_WARP }                  \
+        if (WARP > 1 && left > 0 && lane * spacing < WARP) { MERGE_IN_WARP }             \
         if (OWN(IS_USED_BY_ALL)) {                                                       \
-            const uint source = local_id() - (lane << spacing_shift);                    \
-            const bool is_in_warp = sharing << spacing_shift <= WARP;                    \
+            const uint source = local_id() - lane * spacing;                             \
+            const bool is_in_warp = sharing * spacing <= warp;                           \
             if (WARP > 1 && sharing > 1 && is_in_warp) { FOR_EACH_ROW(FETCH_AND_ADOPT) } \
             if (sharing > 1 && !is_in_warp && lane == 0) { FOR_EACH_ROW(OFFER) }         \
             if (WARP == 1 || !is_in_warp) group_barrier();                               \
-            if (sharing > 1 && !is_in_warp) { FOR_EACH_ROW(TAKE_AND_ADOPT) }             \
+            if (sharing > 1 && !is_in_warp && !is_left_over) { FOR_EACH_ROW(TAKE_AND_ADOPT) } \
         } else if (JOB_LOOP) {                                                           \
             group_barrier();                                                             \
         }                                                                                \

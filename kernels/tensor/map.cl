@@ -6,7 +6,8 @@
 // across the rows, and a work-item has a unit of rows.
 //
 // Few long rows are cut into slices too. Then a launch does one `stage`: for each phase one writes the partial results of
-// the slices, and the next merges them. Stage 0 does everything.
+// the slices, and the next merges them. Stage 0 does everything. With the option STAGE a kernel has the code of only one, and
+// so takes fewer registers.
 #include "tensor/unit.h"
 #include "tensor/reductions.h"
 
@@ -55,10 +56,16 @@
 #define READ_INPUT(p) READ(p, OFFSET(p))
 #define OPEN_OUTPUT(p) OPEN(p, OFFSET(p))
 
-#if SHARES_ROWS && PHASES > 0 && PHASES + WRITES_ELEMENTS > 1 && !defined(ROLLED)
+#if SHARES_ROWS && PHASES > 0 && PHASES + WRITES_ELEMENTS > 1 && !defined(ROLLED) && !STAGE
 #define HOLDS_IN_REGISTERS 1
 #else
 #define HOLDS_IN_REGISTERS 0
+#endif
+
+#if STAGE
+#define IS_LATER_STAGE 1
+#else
+#define IS_LATER_STAGE 0
 #endif
 
 // A whole unit has a copy of a reduction's code to itself.
@@ -103,8 +110,11 @@
 
 #define TO_SLOT(t, value) CONVERT(SLOT, REINTERPRET(UNSIGNED(t), value))
 #define FROM_SLOT(t, slot) REINTERPRET(SCALAR(t), CONVERT(UNSIGNED(t), slot))
-#define PARTIAL(number) \
-    (partials + partials_offset + ((((ulong)(number) * (parts + 1) + part) * row_width + v) * count + item) * LANES)
+// First come the totals, in which neighbouring items are neighbours. Then the slices', in which their lanes are.
+#define FIELD_AT(number) (((ulong)(number) * row_width + v) * count + item)
+#define PARTIAL(number)           \
+    (partials + partials_offset + \
+     LANES * (is_total ? FIELD_AT(number) : (ulong)ALL_FIELDS * row_width * count + FIELD_AT(number) * parts + part))
 #if LANES > 1
 #define SAVE_FIELD(name, t, number, neutral) STORE(GLOBAL, SLOT, PARTIAL(number), TO_SLOT(t, TOTAL(name)));
 #define LOAD_FIELD(name, t, number, neutral) const VALUE(t) OTHER(name) = FROM_SLOT(t, LOAD(GLOBAL, SLOT, PARTIAL(number)));
@@ -118,29 +128,39 @@
 #include "tensor/across_lanes.h"
 
 KERNEL(THREADS) tensor_map(JOB_PARAMETERS, INDEX count, INDEX row_units, INDEX slice_units, INDEX run_units, INDEX tiles
-                           DIVISOR_PARAMETERS(tiles), uint lanes_shift, uint spacing_shift, uint holds_rows, long row_length
+                           DIVISOR_PARAMETERS(tiles), uint row_lanes, uint lanes_shift, uint row_spacing DIVISOR_PARAMETERS(spacing),
+                           uint tile_items, uint holds_rows, long row_length
 #if PHASES > 0
-                           , uint stage, uint is_last, uint parts, uint row_width, GLOBAL SLOT* partials, long partials_offset
+                           , uint given_stage, uint parts, uint row_width, GLOBAL SLOT* partials, long partials_offset
 #endif
                            UNIT_PARAMETERS MODES_PARAMETERS INPUTS(INPUT_PARAMETERS) OUTPUTS(OUTPUT_PARAMETERS)
                            INDICES(STRIDE_PARAMETERS) SCALAR_PARAMETERS GRID_PARAMETERS) {
     DECLARE_EXCHANGE
-    const uint lanes = OUTER_MODES == 0 ? THREADS : SHARES_ROWS ? 1u << lanes_shift : 1;
-    const uint lane = OUTER_MODES == 0 ? local_id() : local_id() >> spacing_shift & (lanes - 1);
-    const uint item_in_tile = (local_id() >> spacing_shift >> lanes_shift << spacing_shift) + (local_id() & ((1u << spacing_shift) - 1));
+#ifdef STAGE
+    const uint stage = STAGE;
+#elif PHASES > 0
+    const uint stage = given_stage;
+#endif
+    // Unless they are powers of two, `lanes` and `spacing` leave some work-items over.
+    const uint lanes = OUTER_MODES == 0 ? THREADS : SHARES_ROWS ? row_lanes : 1;
+    const uint spacing = LINES_IN_ROWS || !SHARES_ROWS ? 1 : row_spacing;
+    const uint level = LINES_IN_ROWS || !SHARES_ROWS ? local_id() : DIVIDE(local_id(), spacing);
+    const uint item_in_tile = local_id() + ((level >> lanes_shift) - level) * spacing;
+    const bool is_left_over = !LINES_IN_ROWS && SHARES_ROWS && level * spacing >= lanes * tile_items;
+    const uint lane = OUTER_MODES == 0 ? local_id() : is_left_over ? THREADS : level & ((1u << lanes_shift) - 1);
 
     FOR_EACH_JOB(turn) {
         const INDEX job = JOB_IN_TURN;
 #if HOLDS_IN_REGISTERS
         // With no loops in its way, a compiler finds each element once for all phases.
         if (holds_rows) {
-            const uint is_held = 1, stage = 0, is_last = 1;
+            const uint is_held = 1, stage = 0;
 #define ONE_STEP 1
 #include "tensor/map_job.h"
         } else
 #endif
         {
-            const uint is_held = !HOLDS_IN_REGISTERS && holds_rows;
+            const uint is_held = !HOLDS_IN_REGISTERS && !IS_LATER_STAGE && holds_rows;
 #define ONE_STEP 0
 #include "tensor/map_job.h"
         }

@@ -1,7 +1,7 @@
 // One job of map.cl. With ONE_STEP its rows are known to be held.
 const INDEX slice = ONE_STEP ? 0 : OUTER_MODES == 0 ? job : DIVIDE(job, tiles);
-const INDEX item = (job - slice * tiles) * (THREADS >> lanes_shift) + item_in_tile;
-const bool is_active = OUTER_MODES == 0 || item < count;
+const INDEX item = (job - slice * tiles) * tile_items + item_in_tile;
+const bool is_active = OUTER_MODES == 0 || (item < count && !is_left_over);
 const INDEX begin = slice * slice_units, end = is_active ? SMALLER(begin + slice_units, row_units) : 0;
 #if LINES_IN_ROWS
 Unit unit;
@@ -34,7 +34,7 @@ KEPT_VALUES(DECLARE_KEPT_VALUE)
 
 #define PHASE PHASES
 #if PHASES > 0
-if (is_last)
+if (stage == 0 || stage == 2 * PHASES + WRITES_ELEMENTS)
 #endif
 {
     if (slice == 0 && lane == 0) {

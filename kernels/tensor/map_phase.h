@@ -21,13 +21,16 @@
     }
 #endif
 
-    // The part after the slices' holds their total.
-    const uint parts_end = !is_active ? 0 : merges_slices ? parts : stage > 2 * PHASE + 2 ? parts + 1 : 0;
-    NO_UNROLL for (uint part = merges_slices ? lane : parts; part < parts_end; part += lanes) { FOR_EACH_ROW(MERGE_PARTIALS) }
+    const uint parts_end = !is_active ? 0 : merges_slices ? parts : stage > 2 * PHASE + 2 ? 1 : 0;
+    NO_UNROLL for (uint part = merges_slices ? lane : 0; part < parts_end; part += lanes) {
+        const bool is_total = !merges_slices;
+        FOR_EACH_ROW(MERGE_PARTIALS)
+    }
 
     MERGE_ACROSS_LANES
     if (stage != 0 && (reads_row || merges_slices) && is_active && lane == 0) {
-        const uint part = reads_row ? (uint)slice : parts;
+        const bool is_total = merges_slices;
+        const uint part = slice;
         FOR_EACH_ROW(SAVE_PARTIALS)
     }
     FOR_EACH_ROW(OWN(FINISH))

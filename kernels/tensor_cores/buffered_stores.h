@@ -1,5 +1,5 @@
 // store_sums for a C of 16-bit elements, from NVIDIA's layout. The results go through C_BUFFERS buffers of C_CHUNK columns
-// in local memory. From there they move in vectors of C_VECTOR rows, or if C_MAPPED by TMA, while the next tile is begun.
+// in local memory. From there they move in vectors of C_VECTOR rows.
 #define COLUMN_LANES SMALLER(64 / C_VECTOR, 32)
 
 // Between a buffer, whose lines are columns, and C.
@@ -25,17 +25,48 @@ FUNCTION uint place_of_quarter(uint quarter, int band, uint column) {
     return swizzled(LINE_BYTES, quarter / 2 * 8 + column, 2 * (first_row_of_band(band) + quarter % 2 * 8));
 }
 
-// Writes 16 columns of a band's sums to a buffer, from sum `first` on.
-FUNCTION void stage_square(const Output* c, const Fusion* fusion, Address buffer, const float* sums, int first, Job job) {
+// The biases of a work-item's rows, if they go by rows.
+typedef struct {
+    float of_band[BANDS][2];
+} RowBiases;
+
+FUNCTION void read_row_biases(RowBiases* biases, const Output* c, const Fusion* fusion, uint first_row) {
+#if BIAS_BY_ROW
+    UNROLL for (int i = 0; i < 2 * BANDS; i++) {
+        biases->of_band[i / 2][i % 2] = bias_at(fusion, min(first_row + row_of_sum(i / 2 * BAND_SUMS + i % 2 * 2), c->m - 1));
+    }
+#endif
+}
+
+// Writes 16 columns of a band's sums to a buffer, from sum `first` on. Rounding keeps the order of numbers, so the clamp can
+// come after it, and take two at a time.
+FUNCTION void stage_square(const Output* c, const Fusion* fusion, const RowBiases* biases, Address buffer, const float* sums,
+                           int first, Job job) {
     uint lane = local_id() % 32;
     Address address = buffer + place_of_quarter(lane / 8, first / BAND_SUMS, lane % 8);
     uint pairs[4] = {0, 0, 0, 0};
     if (C_READ) read_matrices(c->exchange, pairs, address, true);
     float results[8];
     UNROLL for (int i = 0; i < 8; i++) {
-        results[i] = result_of(c, fusion, job, first + i, sums[first + i], (ushort)(pairs[i / 2] >> i % 2 * 16));
+#if BIAS_BY_ROW
+        results[i] = fma(c->alpha, sums[first + i], biases->of_band[first / BAND_SUMS][i / 2 % 2]);
+#elif defined(BIAS_MODES)
+        results[i] = fma(c->alpha, sums[first + i], bias_at(fusion, min(job.column + column_of_sum(first + i), c->n - 1)));
+#else
+        results[i] = c->alpha * sums[first + i];
+#endif
+        if (C_READ) results[i] = fma(c->beta, WIDEN(OUTPUT, (ushort)(pairs[i / 2] >> i % 2 * 16)), results[i]);
+#if LEAKS
+        if (results[i] < 0) results[i] *= fusion->activation.slope;
+#endif
     }
-    UNROLL for (int p = 0; p < 4; p++) pairs[p] = narrowed_pair(results[2 * p], results[2 * p + 1]);
+    UNROLL for (int p = 0; p < 4; p++) {
+        pairs[p] = narrowed_pair(results[2 * p], results[2 * p + 1]);
+#if CLAMPS
+        const Activation ends = fusion->activation;
+        pairs[p] = clamped_pair(pairs[p], narrowed_pair(ends.low, ends.low), narrowed_pair(ends.high, ends.high));
+#endif
+    }
 #ifdef HAS_STMATRIX
     PTX("stmatrix.sync.aligned.m8n8.x4.trans.shared.b16 [%0], {%1, %2, %3, %4};" ::"r"(address),
         "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3]) : "memory");
@@ -46,30 +77,28 @@ FUNCTION void stage_square(const Output* c, const Fusion* fusion, Address buffer
 #endif
 }
 
+FUNCTION void stage_chunk(const Output* c, const Fusion* fusion, const RowBiases* biases, Address buffer,
+                          const float sums[SUM_COUNT], int chunk, Job job) {
+    UNROLL for (int band = 0; band < BANDS; band++) {
+        UNROLL for (int lines = 0; lines < C_CHUNK; lines += 16) {
+            stage_square(c, fusion, biases, buffer + lines * LINE_BYTES, sums, band * BAND_SUMS + (chunk + lines) / 2, job);
+        }
+    }
+}
+
 FUNCTION void store_sums(Output* c, const Fusion* fusion, const float sums[SUM_COUNT], Job job) {
+    RowBiases biases;
+    read_row_biases(&biases, c, fusion, job.row);
     UNROLL for (int chunk = 0; chunk < WARP_TILE_N; chunk += C_CHUNK) {
         Address buffer = c->buffers + c->next_buffer++ % C_BUFFERS * CHUNK_BYTES;
-#if C_MAPPED
-        if (local_id() % WARP_TILE_THREADS == 0) AWAIT_STORED_BOXES(C_BUFFERS - 1);
-#endif
         // Otherwise the barrier of the chunk before has seen to it that this buffer is free.
-        if (C_MAPPED || C_BUFFERS == 1) warp_tile_barrier();
+        if (C_BUFFERS == 1) warp_tile_barrier();
         if (C_READ) {
             move_chunk(c, buffer, job, chunk, true);
             warp_tile_barrier();
         }
-        UNROLL for (int band = 0; band < BANDS; band++) {
-            UNROLL for (int lines = 0; lines < C_CHUNK; lines += 16) {
-                stage_square(c, fusion, buffer + lines * LINE_BYTES, sums, band * BAND_SUMS + (chunk + lines) / 2, job);
-            }
-        }
-#if C_MAPPED
-        fence_for_async_units();
-        warp_tile_barrier();
-        if (local_id() % WARP_TILE_THREADS == 0) store_box(buffer, c->map, job.row, job.column + chunk, job.c_batch);
-#else
+        stage_chunk(c, fusion, &biases, buffer, sums, chunk, job);
         warp_tile_barrier();
         move_chunk(c, buffer, job, chunk, false);
-#endif
     }
 }

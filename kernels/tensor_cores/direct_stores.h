@@ -1,5 +1,12 @@
 // store_sums straight from registers, in runs of C_VECTOR (1 or 4) sums that are neighbouring rows.
 
+FUNCTION REAL result_of(const Output* c, const Fusion* fusion, Job job, int i, REAL sum, STORED(OUTPUT) old) {
+    REAL value = C_READ ? multiply_add(c->beta, WIDEN(OUTPUT, old), c->alpha * sum) : c->alpha * sum;
+    uint row = min(job.row + row_of_sum(i), c->m - 1), column = min(job.column + column_of_sum(i), c->n - 1);
+    // With one index for both, the compiler sees how few loads of the bias it takes.
+    return fused(fusion, BIAS_BY_ROW ? row : column, BIAS_BY_ROW ? row : column, value);
+}
+
 FUNCTION void read_run(STORED(OUTPUT)* run, GLOBAL const STORED(OUTPUT)* from, bool is_wanted) {
 #if C_VECTOR == 1
     run[0] = is_wanted ? *from : 0;

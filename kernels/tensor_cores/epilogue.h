@@ -20,22 +20,14 @@ typedef struct {
     REAL alpha, beta;
     Address buffers;
     uint next_buffer;
-    ulong map;
     Exchange exchange;
 } Output;
 
-#define OUTPUT_THROUGH(buffers) {c + c_offset, c_batch_stride, VIEW(c, C), m, n, alpha, beta, buffers, 0, 0, 0}
+#define OUTPUT_THROUGH(buffers) {c + c_offset, c_batch_stride, VIEW(c, C), m, n, alpha, beta, buffers, 0, 0}
 
 FUNCTION uint first_row_of_band(int band) { return (local_id() % WARP_TILE_THREADS / WAVE + band) * ATOM_M; }
 FUNCTION uint row_of_sum(int i) { return SUM_ROW(first_row_of_band(i / BAND_SUMS), local_id() % WAVE, i); }
 FUNCTION uint column_of_sum(int i) { return SUM_COLUMN(local_id() % WAVE, i); }
-
-FUNCTION REAL result_of(const Output* c, const Fusion* fusion, Job job, int i, REAL sum, STORED(OUTPUT) old) {
-    REAL value = C_READ ? multiply_add(c->beta, WIDEN(OUTPUT, old), c->alpha * sum) : c->alpha * sum;
-    uint row = min(job.row + row_of_sum(i), c->m - 1), column = min(job.column + column_of_sum(i), c->n - 1);
-    // With one index for both, the compiler sees how few loads of the bias it takes.
-    return fused(fusion, BIAS_BY_ROW ? row : column, BIAS_BY_ROW ? row : column, value);
-}
 
 #if C_BUFFERS > 0
 #include "tensor_cores/buffered_stores.h"

@@ -28,12 +28,13 @@ typedef int Exchange;  // Only an emulation needs one.
 #endif
 #define STEP_BYTES 32
 
-// The shuffle tells the compiler that a whole warp has one value.
-FUNCTION uint warp_id() {
-    uint warp;
-    PTX("shfl.sync.idx.b32 %0, %1, 0, 31, -1;" : "=r"(warp) : "r"(local_id() / 32));
-    return warp;
+// Tells the compiler that a whole warp has one value.
+FUNCTION uint same_in_warp(uint value) {
+    PTX("shfl.sync.idx.b32 %0, %0, 0, 31, -1;" : "+r"(value));
+    return value;
 }
+
+FUNCTION uint warp_id() { return same_in_warp(local_id() / 32); }
 
 FUNCTION void warp_tile_barrier() {
     if (WARP_TILE_THREADS == 32) {
@@ -110,11 +111,20 @@ FUNCTION uint rounded_to_tf32(uint bits) {
     return bits;
 }
 
-#if C_BUFFERS > 0
-
+#if PASTE(BYTES_, OUTPUT) == 2
 FUNCTION uint narrowed_pair(float low, float high) {
     uint pair;
-    PTX("cvt.rn." QUOTE(OUTPUT) "x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+    PTX_VALUE("cvt.rn." QUOTE(OUTPUT) "x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+    return pair;
+}
+#endif
+
+#if C_BUFFERS > 0
+
+// A NaN stays.
+FUNCTION uint clamped_pair(uint pair, uint low, uint high) {
+    PTX_VALUE("max.NaN." QUOTE(OUTPUT) "x2 %0, %0, %1;" : "+r"(pair) : "r"(low));
+    PTX_VALUE("min.NaN." QUOTE(OUTPUT) "x2 %0, %0, %1;" : "+r"(pair) : "r"(high));
     return pair;
 }
 

@@ -35,8 +35,12 @@ Attention probe_like(Attention probe, const Dims& heads, std::int64_t queries, s
 std::vector<Probe> Operation<Attention>::probes(const Attention& attention, const Candidate& candidate) {
     const AttentionShape shape(attention);
     const backend::Plan plan = candidate.solver.plan(candidate.task, candidate.device, candidate.config);
-    const std::map<std::string, std::string>& options = launches_of(plan).front()->program.defines;
-    const auto has = [&](const std::string& option) { return options.contains(option) && options.at(option) != "0"; };
+    const auto has = [&](const std::string& option) {
+        return std::ranges::any_of(launches_of(plan), [&](const backend::Launch* launch) {
+            const auto found = launch->program.defines.find(option);
+            return found != launch->program.defines.end() && found->second != "0";
+        });
+    };
     const std::string config = (has("LONG") ? candidate.config.changed_by("run=64") : candidate.config).text();
     const bool is_aligned = has("ALIGNED");
 
@@ -46,7 +50,7 @@ std::vector<Probe> Operation<Attention>::probes(const Attention& attention, cons
     const auto queries = [&](std::int64_t rows) { return has_few ? shape.queries : rows / sharers; };
     // The plain kernel finds every score again for each column.
     const bool is_plain = candidate.solver.rank() != solvers::Solver::Rank::fast;
-    const std::int64_t long_side = is_plain ? 11 : has_few ? 277 : 141;
+    const std::int64_t long_side = is_plain ? 11 : has_few || plan.numerics.uses_matrix_units ? 277 : 141;
     return {{probe_like(attention, {1, 2, sharers}, queries(long_side), long_side + 8, Causal::bottom_right,
                         is_aligned ? Lay::packed : Lay::padded),
              config,

@@ -17,16 +17,21 @@ using verify::Estimate;
 constexpr double f32_roundoff = 0x1p-24, f32_least_normal = 0x1p-126;
 constexpr Estimate unknown{0, INFINITY};
 
+/// The error of a weight that is rounded to the factors' type, as matrix units need it.
+struct Narrowing {
+    double relative = 0, absolute = 0;
+};
+
 /// A sum of weights times exact factors, whose own roundings are counted only once the call's numerics are known.
 struct WeightedSum {
-    double value = 0, error = 0, magnitude = 0;
+    double value = 0, error = 0, magnitude = 0, of_factors = 0;
 
     void add(const Estimate& weight, double factor) {
         const double size = std::abs(factor), most = std::abs(weight.value) + weight.error;
         if (std::isfinite(most * size)) {
             value += weight.value * factor;
             error += weight.error * size + (most + 2) * f32_least_normal;
-            magnitude += most * size;
+            magnitude += most * size, of_factors += size;
         } else if (std::isnan(weight.value) || std::abs(weight.value) > weight.error) {
             value += weight.value * factor;
         } else {
@@ -35,12 +40,13 @@ struct WeightedSum {
     }
 
     /// Of the sum times `scale`. Kernels keep it `gain` times as large until the end.
-    [[nodiscard]] Estimate estimate(const Numerics& numerics, double scale, double gain) const {
+    [[nodiscard]] Estimate estimate(const Numerics& numerics, double scale, double gain, Narrowing narrowing) const {
         // The weights' total is a sum too, and some steps follow both.
         const double rounding = std::expm1(static_cast<double>(2 * numerics.roundings + 16) * f32_roundoff);
         if (std::isinf(error) || magnitude * std::max(gain, std::abs(scale)) * (1 + rounding) > FLT_MAX) return unknown;
         if (!std::isfinite(value * scale)) return {value * scale};
-        return {value * scale, magnitude > 0 ? (error + rounding * magnitude) * std::abs(scale) + f32_least_normal : 0};
+        const double all = error + (rounding + narrowing.relative) * magnitude + narrowing.absolute * of_factors;
+        return {value * scale, magnitude > 0 ? all * std::abs(scale) + f32_least_normal : 0};
     }
 };
 
@@ -111,10 +117,16 @@ public:
     }
 
     Verdict operator()(std::span<const Array> outputs, const Numerics& numerics) const {
+        const DataType type = numerics.uses_matrix_units ? attention_.q.type : DataType::f32;
+        const double boost = std::max(boost_for(attention_.dropout), 1.0);
+        const Narrowing of_weights = type == DataType::f16    ? Narrowing{0x1p-11, 0x1p-25 * boost}
+                                     : type == DataType::bf16 ? Narrowing{0x1p-8}
+                                                              : Narrowing{};
         const auto verdict_on = [&](std::size_t output, const std::string& name, double scale) {
+            const Narrowing narrowing = name == "log_sums" ? Narrowing{} : of_weights;
             std::vector<Estimate> estimates;
             for (const WeightedSum& sum : sums_.at(name))
-                estimates.push_back(sum.estimate(numerics, scale, static_cast<double>(shape_.keys)));
+                estimates.push_back(sum.estimate(numerics, scale, static_cast<double>(shape_.keys), narrowing));
             return compare(name, outputs[output], estimates);
         };
         if (attention_.pass == Pass::backward) {
@@ -182,8 +194,10 @@ private:
         static const Function& threefry = *std::ranges::find(functions(), "threefry", &Function::name);
         const auto row =
             static_cast<std::uint64_t>((query.batch * shape_.heads + query.head) * shape_.queries + query.number);
-        const std::uint64_t draw = static_cast<std::uint64_t>(attention_.first_draw + key) + row * shape_.keys;
-        const std::int64_t bits = threefry.of_integers(attention_.seed, static_cast<std::int64_t>(draw), 64) & 0xffffff;
+        const auto number = static_cast<std::int64_t>(static_cast<std::uint64_t>(attention_.first_draw) + row);
+        const auto draw = static_cast<std::uint64_t>(threefry.of_integers(attention_.seed, number, 64));
+        const std::uint64_t product = std::uint64_t{static_cast<std::uint32_t>(draw + key * 0x9e3779b9)} * 0xd2511f53;
+        const std::uint32_t bits = static_cast<std::uint32_t>(product ^ (product ^ draw) >> 32) * 0xcd9e8d57 >> 8;
         return static_cast<float>(bits) * 0x1p-24F < static_cast<float>(attention_.dropout)
                    ? 0
                    : boost_for(attention_.dropout);

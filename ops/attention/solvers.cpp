@@ -4,7 +4,7 @@ namespace lockstep::ops {
 
 SolverList Operation<Attention>::solvers() {
     using namespace solvers::attention;
-    return {make_cpu_decoding(), make_cpu_attention(), make_tiled_decoding(), make_tiled_attention(),
+    return {make_cpu_decoding(), make_cpu_attention(), make_tiled_decoding(), make_hopper_attention(), make_tiled_attention(),
             make_plain_attention()};
 }
 

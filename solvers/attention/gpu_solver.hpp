@@ -30,7 +30,8 @@ protected:
     static AttentionLaunch launch_of(std::string_view file, std::string entry, const Task& task, Sums sums, int threads,
                                      const DeviceInfo& device) {
         AttentionLaunch launch(file, std::move(entry), std::get<Attention>(task.problem), sums);
-        launch.add_terms().define("THREADS", threads).define("ALIGNED", has_aligned_runs(task) ? 1 : 0);
+        launch.add_terms().define("THREADS", threads);
+        launch.define("ALIGNED", has_aligned_runs(task, 4, {"q", "k", "v", "dy"}) ? 1 : 0);
         if (!profile_of(device).is_simt) launch.define("ROLLED", 1);
         return launch;
     }

@@ -26,10 +26,16 @@ Sides::Sides(const AttentionShape& shape, Sums sums)
     if (heads > largest_size) fail(ErrorKind::unsupported, "all batches together have ", heads, " key heads");
 }
 
+AttentionLaunch::AttentionLaunch(std::string_view file, std::string entry, const Attention& attention)
+    : LaunchBuilder(file, std::move(entry), DataType::f32), attention_(attention) {
+    define("LANES", 1);
+}
+
 AttentionLaunch::AttentionLaunch(std::string_view file, std::string entry, const Attention& attention, Sums sums,
                                  int lanes)
-    : LaunchBuilder(file, std::move(entry), DataType::f32), attention_(attention), sums_(sums) {
+    : AttentionLaunch(file, std::move(entry), attention) {
     const AttentionShape shape(attention);
+    sums_ = sums;
     define("PASS", static_cast<int>(sums)).define("INPUT", name_of(attention.q.type)).define("LANES", lanes);
     define("GROUPED", shape.sharers > 1 ? 1 : 0);
     count("key_heads", shape.key_heads).count("sharers", shape.sharers).count("queries", shape.queries);
@@ -63,27 +69,29 @@ void AttentionLaunch::add_matrix(const std::string& name, Access access) {
     add_strides(name, tensor.strides);
 }
 
+AttentionLaunch& AttentionLaunch::add_mask() {
+    if (!attention_.mask) return *this;
+    const bool is_boolean = attention_.mask->type == DataType::boolean;
+    define("MASK_TYPE", name_of(is_boolean ? DataType::i8 : attention_.mask->type));
+    define("BOOLEAN_MASK", is_boolean ? 1 : 0);
+    add_matrix("mask");
+    return *this;
+}
+
 AttentionLaunch& AttentionLaunch::add_terms() {
     coefficient("scale", coefficient_of(Scalar::scale));
     for (const char* name : {"q", "k", "v"}) add_matrix(name);
-    if (attention_.mask) {
-        const bool is_boolean = attention_.mask->type == DataType::boolean;
-        define("MASK_TYPE", name_of(is_boolean ? DataType::i8 : attention_.mask->type));
-        define("BOOLEAN_MASK", is_boolean ? 1 : 0);
-        add_matrix("mask");
-    }
+    add_mask();
     if (attention_.dropout > 0) {
-        const AttentionShape shape(attention_);
         define("DROPS", 1).coefficient("dropout", coefficient_of(Scalar::dropout));
         coefficient("boost", coefficient_of(Scalar::boost));
         coefficient("seed", coefficient_of(Scalar::seed, backend::ScalarType::i64));
-        coefficient("draws_offset", coefficient_of(Scalar::first_draw, backend::ScalarType::i64));
-        add_strides("draws", packed_strides({shape.batch, shape.heads, shape.queries, shape.keys}, "the weights"));
+        coefficient("first_draw", coefficient_of(Scalar::first_draw, backend::ScalarType::i64));
     }
     return *this;
 }
 
-AttentionLaunch& AttentionLaunch::add_results() {
+AttentionLaunch& AttentionLaunch::add_results(const std::optional<Storage>& statistics) {
     if (sums_ == Sums::forward) {
         add_matrix("y", Access::write);
         if (attention_.log_sums) define("LOG_SUMS", 1), add_matrix("log_sums", Access::write);
@@ -94,7 +102,7 @@ AttentionLaunch& AttentionLaunch::add_results() {
     add_matrix("dy");
     add_matrix(owns_queries ? "dq" : "dk", Access::write);
     if (!owns_queries) add_matrix("dv", Access::write);
-    buffer("statistics", statistics_of(AttentionShape(attention_)), owns_queries ? Access::write : Access::read);
+    buffer("statistics", statistics.value_or(statistics_of(AttentionShape(attention_))), owns_queries ? Access::write : Access::read);
     return *this;
 }
 
@@ -123,16 +131,16 @@ Objection decoding_refusal(const Attention& attention) {
     return {};
 }
 
-bool has_aligned_runs(const Task& task) {
+bool has_aligned_runs(const Task& task, std::int64_t run, std::initializer_list<std::string_view> names) {
     const std::vector<Operand> all = operands(task.problem);
     for (std::size_t position = 0; position < all.size(); ++position) {
         const auto& [name, tensor] = std::tie(all[position].name, all[position].tensor);
-        if (name != "q" && name != "k" && name != "v" && name != "dy") continue;
-        if (task.alignment_of(position) < 4 * size_of(tensor.type) || tensor.shape[3] % 4 != 0 ||
+        if (std::ranges::count(names, name) == 0) continue;
+        if (task.alignment_of(position) < run * size_of(tensor.type) || tensor.shape[3] % run != 0 ||
             tensor.strides[3] != 1)
             return false;
         for (std::size_t axis = 0; axis < 3; ++axis) {
-            if (tensor.shape[axis] > 1 && tensor.strides[axis] % 4 != 0) return false;
+            if (tensor.shape[axis] > 1 && tensor.strides[axis] % run != 0) return false;
         }
     }
     return true;

@@ -23,21 +23,25 @@ struct Sides {
     std::int64_t columns;     ///< Of the widest result, and at least 1.
 };
 
-/// Starts with SHAPE_PARAMETERS.
 class AttentionLaunch : public LaunchBuilder {
 public:
+    /// With no arguments yet.
+    AttentionLaunch(std::string_view file, std::string entry, const Attention& attention);
+    /// With SHAPE_PARAMETERS.
     AttentionLaunch(std::string_view file, std::string entry, const Attention& attention, Sums sums, int lanes = 1);
 
     AttentionLaunch& add_terms();
-    AttentionLaunch& add_results();
+    AttentionLaunch& add_mask();
+    /// By default the statistics are those of terms.h.
+    AttentionLaunch& add_results(const std::optional<Storage>& statistics = {});
+    void add_strides(const std::string& name, Dims strides);
     AttentionLaunch& count(std::string name, std::int64_t value);
 
 private:
-    void add_strides(const std::string& name, Dims strides);
     void add_matrix(const std::string& name, Access access = Access::read);
 
     const Attention& attention_;
-    Sums sums_;
+    Sums sums_ = Sums::forward;
 };
 
 /// A launch of a pass, and the most times that it rounds a term.
@@ -53,11 +57,12 @@ Plan plan_of_passes(const Attention& attention, const std::function<SummingLaunc
 Objection decoding_refusal(const Attention& attention);
 inline constexpr std::int64_t most_decoded_rows = 8;
 
-/// Whether runs of four elements of q, k, v and dy are aligned vectors.
-bool has_aligned_runs(const Task& task);
+/// Whether runs of so many features are aligned vectors, in those of the operands that the task has.
+bool has_aligned_runs(const Task& task, std::int64_t run, std::initializer_list<std::string_view> names);
 
 SolverPointer make_cpu_attention();
 SolverPointer make_cpu_decoding();
+SolverPointer make_hopper_attention();
 SolverPointer make_tiled_attention();
 SolverPointer make_tiled_decoding();
 SolverPointer make_plain_attention();

@@ -1,3 +1,5 @@
+#include "solvers/attention/tiled.hpp"
+
 #include "backend/arithmetic.hpp"
 #include "solvers/attention/gpu_solver.hpp"
 
@@ -67,6 +69,11 @@ public:
     }
 
     [[nodiscard]] Plan plan(const Task& task, const DeviceInfo& device, const Config& config) const override {
+        return plan_with(task, device, config, {}, 0);
+    }
+
+    static Plan plan_with(const Task& task, const DeviceInfo& device, const Config& config,
+                          const std::optional<Storage>& spoilt, std::int64_t spoilt_count) {
         const auto& attention = std::get<Attention>(task.problem);
         const AttentionShape shape(attention);
         const int threads = threads_of(config), run = config["run"];
@@ -80,6 +87,12 @@ public:
             launch.add_results().count("heads", sides.heads).count("tiles", tiles).count("parts", tile.parts);
             launch.count("run", run).define("LONG", run > 0 ? 1 : 0).define("TEAM", tile.team);
             launch.define("ITEM_COLUMNS", tile.item_columns).define("ITEM_WIDTH", tile.item_width);
+            std::int64_t groups = sides.heads * tiles * tile.parts;
+            if (groups > most_groups(threads)) fail(ErrorKind::unsupported, "it needs ", groups, " groups");
+            if (spoilt) {
+                launch.count("spoilt_count", spoilt_count).define("MENDS", 1).buffer("spoilt", *spoilt, Access::read);
+                groups = std::min<std::int64_t>(groups, profile_of(device).cores);  // Nearly always, they do nothing.
+            }
 
             const std::int64_t blocks = ceil_div(sides.other, tile.columns());
             const std::int64_t stages = ceil_div(shape.size, staged_depth) + ceil_div(shape.width, staged_depth) + 8;
@@ -88,13 +101,19 @@ public:
                                 .loop_rounds = staged_depth + 9};
             const std::int64_t terms = run > 0 ? std::min<std::int64_t>(run, sides.other) : sides.other;
             return SummingLaunch{
-                launch.in_grid(sides.heads * tiles * tile.parts, threads, effort, device),
+                launch.in_grid(groups, threads, effort, device),
                 terms + ceil_div(terms, tile.columns()) + tile.team + (run > 0 ? 2 * ceil_div(sides.other, run) : 0)};
         });
     }
 };
 
 }  // namespace
+
+Plan plan_of_mending(const Task& task, const DeviceInfo& device, const Storage& spoilt, std::int64_t count) {
+    // One config serves all lengths, so that a new one compiles nothing.
+    const Config config = TiledAttention().configs(task, device).front().changed_by("threads=256,run=0");
+    return TiledAttention::plan_with(task, device, config, spoilt, count);
+}
 
 SolverPointer make_tiled_attention() { return std::make_shared<TiledAttention>(); }
 

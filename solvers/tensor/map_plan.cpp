@@ -85,9 +85,8 @@ public:
         plan.workspace = partials(tiling.slices).extent;
         const bool writes_elements = rows_.passes > expression_.phases;
         for (int stage = 1; stage <= 2 * expression_.phases + (writes_elements ? 1 : 0); ++stage) {
-            const bool is_last = stage == 2 * expression_.phases + (writes_elements ? 1 : 0);
             plan.steps.emplace_back(launch(stage % 2 == 1 ? tiling : tiling_to_merge(rows_, form_, tiling.slices),
-                                           {stage, is_last, tiling.slices}));
+                                           {stage, tiling.slices}));
         }
         return plan;
     }
@@ -96,7 +95,6 @@ private:
     /// Which part of the work a launch does.
     struct Part {
         int stage = 0;
-        bool is_last = true;
         std::int64_t slices = 0;
     };
 
@@ -174,12 +172,15 @@ private:
         launch.limit_registers(registers_).define("SLOT", slots.type == DataType::i64 ? "ulong" : "uint");
         launch.index("count", rows_.count).index("row_units", rows_.units).index("slice_units", tiling.slice_units);
         launch.index("run_units", tiling.run_units).index("tiles", tiling.tiles).divisor("tiles", tiling.tiles);
-        launch.word("lanes_shift", std::countr_zero(static_cast<std::uint64_t>(tiling.lanes)));
-        launch.word("spacing_shift", std::countr_zero(static_cast<std::uint64_t>(tiling.spacing)));
+        launch.word("row_lanes", tiling.lanes);
+        launch.word("lanes_shift", static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(tiling.lanes - 1))));
+        launch.word("row_spacing", tiling.spacing).divisor("spacing", tiling.spacing).word("tile_items", tiling.items);
         launch.word("holds_rows", part.stage == 0 && rows_.units <= tiling.lanes * form_.batch ? 1 : 0);
         launch.scalar("row_length", expression_.row_length());
         if (rows_.reduces) {
-            launch.word("stage", part.stage).word("is_last", part.is_last ? 1 : 0).word("parts", part.slices);
+            // With a unit of rows, a work-item has too many totals to be good at all stages.
+            if (is_across() && form_.style == Style::simt && profile_of(device_).is_simt) launch.define("STAGE", part.stage);
+            launch.word("given_stage", part.stage).word("parts", part.slices);
             launch.word("row_width", row_width()).buffer("partials", slots, Access::write);
         }
         walk_.add_units(launch, form_);

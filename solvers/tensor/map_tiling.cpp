@@ -41,7 +41,15 @@ void share_rows(Tiling& tiling, const Rows& rows, const Form& form, const Profil
         tiling.lanes = power_within(wants_all ? steps : std::min(steps, to_fill), form.threads / narrowest);
         tiling.spacing = rows.side_by_side > narrowest ? form.threads / tiling.lanes : narrowest;
     }
-    tiling.tiles = ceil_div(rows.count, form.threads / tiling.lanes);
+    tiling.items = form.threads / tiling.lanes;
+    tiling.tiles = ceil_div(rows.count, tiling.items);
+    // A few tiles share the rows evenly, and the work-items that this frees become lanes.
+    const std::int64_t even = ceil_div(rows.count, tiling.tiles);
+    if (rows.kind == Rows::Kind::across && tiling.lanes > 1 && tiling.items == tiling.spacing &&
+        form.threads / even > tiling.lanes) {
+        tiling.items = tiling.spacing = even;
+        tiling.lanes = form.threads / even;
+    }
 }
 
 std::int64_t useful_slices(const Rows& rows, const Form& form, const Tiling& tiling, const Profile& profile) {
@@ -53,7 +61,8 @@ std::int64_t useful_slices(const Rows& rows, const Form& form, const Tiling& til
     const std::int64_t groups = std::int64_t{profile.cores} * (is_simd ? 2 : std::max(2048 / form.threads, 1));
     // Slices cost launches, and another pass over the row from memory.
     if (tiling.tiles >= (is_simd ? groups : groups / 4)) return 1;
-    return std::min(2 * groups / tiling.tiles, steps / (is_simd ? 64 : 4));
+    const bool has_many_totals = !is_simd && rows.kind == Rows::Kind::across;
+    return std::min((has_many_totals ? groups / 2 : 2 * groups) / tiling.tiles, steps / (is_simd ? 64 : 4));
 }
 
 }  // namespace
@@ -77,13 +86,14 @@ Tiling tiling_of(const Rows& rows, const Form& form, std::int64_t slices, double
 
 Tiling tiling_to_merge(const Rows& rows, const Form& form, std::int64_t slices) {
     Tiling tiling{.lanes = form.style == Style::simt ? power_within(slices, form.threads) : 1};
-    tiling.tiles = ceil_div(rows.count, form.threads / tiling.lanes);
+    tiling.items = form.threads / tiling.lanes;
+    tiling.tiles = ceil_div(rows.count, tiling.items);
     return tiling;
 }
 
 std::int64_t roundings_of(const Rows& rows, const Form& form, const Tiling& tiling) {
     const auto depth = [](std::int64_t lanes) {
-        return static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(lanes)));
+        return static_cast<std::int64_t>(std::bit_width(std::bit_ceil(static_cast<std::uint64_t>(lanes))));
     };
     const std::int64_t merging = tiling_to_merge(rows, form, tiling.slices).lanes;
     return tiling.run_units / tiling.lanes * terms_in_unit(rows, form) +

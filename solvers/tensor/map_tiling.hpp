@@ -26,6 +26,7 @@ struct Rows {
 /// How work-items share them. The names are those of the kernel's parameters.
 struct Tiling {
     std::int64_t lanes = 1, spacing = 1;
+    std::int64_t items = 1;  ///< The rows, or units of rows, in a tile.
     std::int64_t tiles = 1, slices = 1, slice_units = 0, run_units = 1;
 };
 

@@ -60,7 +60,7 @@ public:
         print_lists();
         for (int phase = 0; phase <= expression_.phases; ++phase) print_phase(phase);
         macro("PHASES", concat(expression_.phases));
-        macro("MOST_FIELDS", concat(printed_.most_fields));
+        macro("ALL_FIELDS", concat(printed_.fields)), macro("MOST_FIELDS", concat(printed_.most_fields));
         macro("WRITES_ELEMENTS", writes_elements() ? "1" : "0");
         return printed_;
     }

@@ -132,6 +132,9 @@ void add_shared_parts(LaunchBuilder& launch, const Contraction& part, const Slic
         .define("C_BUFFERS", shape.buffers)
         .define("C_CHUNK", shape.chunk)
         .define("C_VECTOR", shape.buffers > 0 ? output_vector(part.c) : 1);
+    const auto [slope, low, high] = part.fusion.activation;
+    if (shape.buffers > 0 && slope != 1) launch.define("LEAKS", 1);
+    if (shape.buffers > 0 && (low != -HUGE_VAL || high != HUGE_VAL)) launch.define("CLAMPS", 1);
     define_loader(launch, "A", part.a, inputs[0], shape.tile_m);
     define_loader(launch, "B", part.b, inputs[1], shape.tile_n);
     add_contraction(launch, part, slicing);

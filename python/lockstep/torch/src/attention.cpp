@@ -66,7 +66,7 @@ Results attend(Arguments given) {
     Attention attention = attention_of(q, k, v, mask, given[4], given[5], given[7]);
     const at::Tensor y = new_in_order_of(q, v.size(3)), log_sums = new_tensor(q, q.sizes().slice(0, 3), at::kFloat);
     if (attention.dropout > 0) {
-        const Draw drawn = draw({}, q.device().index(), log_sums.numel() * k.size(2));
+        const Draw drawn = draw({}, q.device().index(), log_sums.numel());
         attention.seed = drawn.seed, attention.first_draw = drawn.first;
     }
     attention.y = described(y);
