@@ -29,17 +29,12 @@ struct FusedGraph::State {
     runtime::fusion::FusedCalls calls;
 };
 
-Graph::Graph(Handle& handle) : state_(std::make_unique<State>(State{HandleAccess::watch(handle)})) {}
-Graph::Graph(Graph&& other) noexcept = default;
-Graph& Graph::operator=(Graph&& other) noexcept {
-    Graph replaced(std::move(other));
-    std::swap(state_, replaced.state_);
-    return *this;
+template <class Owned>
+void Graph::delete_state(Owned* state) {
+    if (!os::has_inherited_drivers()) std::default_delete<Owned>()(state);
 }
 
-Graph::~Graph() {
-    if (os::has_inherited_drivers()) std::ignore = state_.release();
-}
+Graph::Graph(Handle& handle) : state_(new State{HandleAccess::watch(handle)}, delete_state) {}
 
 Buffer Graph::intermediate(std::size_t bytes) {
     return with_engine(state_->handle, [&](runtime::Engine&) { return state_->recording.intermediate(bytes); });
@@ -71,18 +66,8 @@ std::size_t Graph::memory_size() {
 
 FusedGraph::FusedGraph(const Graph& graph, const std::vector<Parameter>& parameters)
     : state_(with_engine(graph.state_->handle, [&](runtime::Engine& engine) {
-          return std::make_unique<State>(State{graph.state_->handle, {engine, graph.state_->recording, parameters}});
-      })) {}
-FusedGraph::FusedGraph(FusedGraph&& other) noexcept = default;
-FusedGraph& FusedGraph::operator=(FusedGraph&& other) noexcept {
-    FusedGraph replaced(std::move(other));
-    std::swap(state_, replaced.state_);
-    return *this;
-}
-
-FusedGraph::~FusedGraph() {
-    if (os::has_inherited_drivers()) std::ignore = state_.release();
-}
+          return new State{graph.state_->handle, {engine, graph.state_->recording, parameters}};
+      }), Graph::delete_state) {}
 
 void FusedGraph::replay(const std::vector<Buffer>& arguments) {
     with_engine(state_->handle, [&](runtime::Engine& engine) { state_->calls.replay(engine, arguments); });

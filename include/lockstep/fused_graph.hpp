@@ -23,9 +23,6 @@ class LOCKSTEP_API FusedGraph {
 public:
     /// It fuses, compiles and checks. It does not depend on the Graph afterwards, but does on that one's handle.
     explicit FusedGraph(const Graph& graph, const std::vector<Parameter>& parameters = {});
-    FusedGraph(FusedGraph&& other) noexcept;
-    FusedGraph& operator=(FusedGraph&& other) noexcept;
-    ~FusedGraph();
 
     /// Enqueues the calls, with a buffer for each parameter. One that is written must overlap no other of the graph.
     void replay(const std::vector<Buffer>& arguments = {});
@@ -39,7 +36,7 @@ public:
 
 private:
     struct State;
-    std::unique_ptr<State> state_;
+    std::unique_ptr<State, void (*)(State*)> state_;
 };
 
 }  // namespace lockstep

@@ -15,9 +15,6 @@ class LOCKSTEP_API Graph {
 public:
     /// Once the handle is destroyed, the graph can only be destroyed too.
     explicit Graph(Handle& handle);
-    Graph(Graph&& other) noexcept;
-    Graph& operator=(Graph&& other) noexcept;
-    ~Graph();
 
     /// A buffer that one call of this graph writes and later ones read. It can be sliced, and is good for nothing
     /// outside the graph: before its first call and after its last, its memory serves other intermediates.
@@ -40,8 +37,12 @@ public:
 
 private:
     friend class FusedGraph;
+    /// It leaves alone what a forked child has inherited.
+    template <class Owned>
+    static void delete_state(Owned* state);
+
     struct State;
-    std::unique_ptr<State> state_;
+    std::unique_ptr<State, void (*)(State*)> state_;
 };
 
 }  // namespace lockstep

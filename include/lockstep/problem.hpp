@@ -14,6 +14,7 @@
 #include "lockstep/gather.hpp"   // IWYU pragma: export
 #include "lockstep/gemm.hpp"     // IWYU pragma: export
 #include "lockstep/map.hpp"      // IWYU pragma: export
+#include "lockstep/map_each.hpp"  // IWYU pragma: export
 #include "lockstep/norm.hpp"     // IWYU pragma: export
 #include "lockstep/pad.hpp"      // IWYU pragma: export
 #include "lockstep/pool.hpp"     // IWYU pragma: export
@@ -29,7 +30,7 @@
 namespace lockstep {
 
 using Problem = std::variant<Gemm, Convolution, Fill, Copy, Reduce, Map, Softmax, Norm, Concat, Pool, Resize, Pad,
-                             Gather, Scatter, Scan, Sort, Attention>;
+                             Gather, Scatter, Scan, Sort, Attention, MapEach>;
 
 /// The same problem with every default filled in, except that a convolution's padding_end, output_padding and tensor
 /// strides are empty unless they make a difference. Throws ErrorKind::invalid, naming the field and the cause, or

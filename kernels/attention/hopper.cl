@@ -72,7 +72,7 @@ KERNEL(THREADS) hopper_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMET
     group_barrier();
 
     if (warpgroup == CONSUMERS) {
-        PTX(EXACT_PTX "setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(CONSUMERS == 2 ? 40 : 32));
+        PTX(EXACT_PTX "setmaxnreg.dec.sync.aligned.u32 40;");
         if (warp != 4 * CONSUMERS) return;
         UNROLL for (int number = 0; number < (PASS == FORWARD ? 3 : 4); number++) acquire_map(maps + number * MAP_BYTES);
         const Source firsts[2] = {BY_SIDE(SOURCE(q, 0), SOURCE(k, 1))};
@@ -116,7 +116,7 @@ KERNEL(THREADS) hopper_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMET
         const Job last = {NO_MORE_JOBS, 0, 0, 0, 0, 0, 0, 0};
         publish(&memory, last, firsts[0], seconds[0]);
     } else {
-        PTX(EXACT_PTX "setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(CONSUMERS == 2 ? 232 : 160));
+        PTX(EXACT_PTX "setmaxnreg.inc.sync.aligned.u32 232;");
         if (warpgroup == CONSUMERS - 1) pass_turn(warpgroup);
         bool is_spoilt = false;
         NO_UNROLL for (Job job = next_job(&memory); job.batch != NO_MORE_JOBS; job = next_job(&memory)) {

@@ -17,7 +17,7 @@ FUNCTION void await_turn(uint warpgroup) {
 }
 
 FUNCTION void pass_turn(uint warpgroup) {
-    if (TAKES_TURNS) PTX("bar.arrive %0, 256;" ::"r"(warpgroup + 1 == CONSUMERS ? 1 : 2 + warpgroup) : "memory");
+    if (TAKES_TURNS) PTX("bar.arrive %0, 256;" ::"r"(2 - warpgroup) : "memory");
 }
 
 FUNCTION void give_back(Ring ring) {
@@ -57,7 +57,7 @@ FUNCTION void start_sums(Partial* sums, uint start, uint part) {
 
 FUNCTION void finish_sums(Partial* sums) {
     // This tile has long been there. But without a branch before the wait, the assembler moves that above all other work.
-    if (OVERLAPS) await_full(SUMS_FIRST ? sums->behind : seconds_beside(sums->behind));
+    if (OVERLAPS) await_full(seconds_beside(sums->behind));
     AWAIT_MULTIPLIES(0);
     pin_sums(sums);
     if (SUMS_FIRST) give_back(sums->behind);
@@ -87,12 +87,10 @@ FUNCTION void take_step(Partial* sums, Rows* rows, Memory* memory, uint warpgrou
     if (!SUMS_SECOND) give_back(seconds);
 #if PASS == KEY_GRADIENTS
     weigh(scores, slopes, rows, first, statistics_tile(memory->start, firsts));
-    if (adds) finish_sums(sums);
 #else
     float factors[2];
     weigh(scores, slopes, rows, first, factors);
-    if (adds && PASS == FORWARD) PIN_SUMS(COLUMNS, scores);
-    if (adds && PASS != FORWARD) PIN_SUMS(COLUMNS, slopes);
+    if (adds) PIN_SUMS(COLUMNS, scores);
     if (adds) finish_sums(sums);
     if (adds || !OVERLAPS) {
         UNROLL for (int i = 0; i < PART_SIZE / 2; i++) sums->first[i] *= factors[ROW_OF(i)];
@@ -107,7 +105,7 @@ FUNCTION void take_step(Partial* sums, Rows* rows, Memory* memory, uint warpgrou
     advance(&memory->others);
 }
 
-// Over one head's other rows. With OVERLAPS a step's products are added while the next one is weighed.
+// Over one head's other rows. With OVERLAPS, which only the forward pass has, a step's products are added while the next one is weighed.
 FUNCTION void sum_head(Partial* sums, Rows* rows, Memory* memory, uint warpgroup, Job job) {
     if (OVERLAPS) take_step(sums, rows, memory, warpgroup, job.part, job.begin, false);
     NO_UNROLL for (uint step = OVERLAPS; step < job.steps; step++) {

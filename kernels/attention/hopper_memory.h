@@ -9,6 +9,7 @@
 #include "hopper/tensor_map.h"
 #include "hopper/wgmma.h"
 
+#define CONSUMERS 2
 #define ROWS (64 * CONSUMERS)
 #define BLOCKS(features) (((features) + LINE - 1) / LINE)
 #define OWN_BLOCK_BYTES (ROWS * LINE_BYTES)

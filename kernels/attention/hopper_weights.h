@@ -46,9 +46,19 @@ FUNCTION float apply_mask(float scores[SCORES], const Rows* rows, uint first) {
     if (first >= rows->plain_begin && first + COLUMNS <= rows->plain_end) return rows->scale;
     const int begin[2] = {rows->first_seen[0] - (int)first, rows->first_seen[1] - (int)first};
     const int end[2] = {rows->end_seen[0] - (int)first, rows->end_seen[1] - (int)first};
+#if MASK_PAIRS
+    uint pairs[SCORES / 2];
+    UNROLL for (int i = 0; i < SCORES; i += 2) {
+        GLOBAL const uint* of_row = (GLOBAL const uint*)(rows->mask + ROW_OF(i) * rows->mask_rows + first);
+        pairs[i / 2] = COLUMN_OF(i) < end[ROW_OF(i)] ? of_row[COLUMN_OF(i) / 2] : 0;
+    }
+#endif
     EACH_SCORE(i) {
         const bool is_seen = (PASS != KEY_GRADIENTS || COLUMN_OF(i) >= begin[ROW_OF(i)]) && COLUMN_OF(i) < end[ROW_OF(i)];
-#ifdef MASK_TYPE
+#if MASK_PAIRS
+        const float bias = is_seen ? BIAS_OF((ushort)(pairs[i / 2] >> i % 2 * 16)) : MINUS_INFINITY;
+        scores[i] = logit_of(scores[i], rows->scale, bias);
+#elif defined(MASK_TYPE)
         GLOBAL const STORED(MASK_TYPE)* of_row = rows->mask + ROW_OF(i) * rows->mask_rows + first * rows->mask_step;
         const float bias = is_seen ? BIAS_OF(of_row[COLUMN_OF(i) * rows->mask_step]) : MINUS_INFINITY;
         scores[i] = logit_of(scores[i], rows->scale, bias);

@@ -50,8 +50,9 @@ std::vector<Probe> Operation<Attention>::probes(const Attention& attention, cons
     const auto queries = [&](std::int64_t rows) { return has_few ? shape.queries : rows / sharers; };
     // The plain kernel finds every score again for each column.
     const bool is_plain = candidate.solver.rank() != solvers::Solver::Rank::fast;
+    const std::int64_t odd = has("MASK_PAIRS") ? 0 : 1;
     const std::int64_t long_side = is_plain ? 11 : has_few || plan.numerics.uses_matrix_units ? 277 : 141;
-    return {{probe_like(attention, {1, 2, sharers}, queries(long_side), long_side + 8, Causal::bottom_right,
+    return {{probe_like(attention, {1, 2, sharers}, queries(long_side), long_side + 9 - odd, Causal::bottom_right,
                         is_aligned ? Lay::packed : Lay::padded),
              config,
              {Data::reals}},
@@ -59,7 +60,7 @@ std::vector<Probe> Operation<Attention>::probes(const Attention& attention, cons
                         is_aligned ? Lay::packed : Lay::transposed),
              config,
              {Data::reals}},
-            {probe_like(attention, {3, 1, sharers}, queries(is_plain ? 6 : 39), is_plain ? 7 : 45, Causal::top_left,
+            {probe_like(attention, {3, 1, sharers}, queries(is_plain ? 6 : 39), is_plain ? 7 : 44 + odd, Causal::top_left,
                         is_aligned ? Lay::packed : Lay::padded),
              config,
              {Data::non_finite}}};

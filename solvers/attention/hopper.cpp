@@ -10,57 +10,47 @@ constexpr int widest_head = 256, mask_block = 64, line_bytes = 128;
 
 /// How a pass is cut up. As kernels/attention/hopper_memory.h has it.
 struct Tiling {
-    Tiling(const Attention& attention, Sums its_sums, int its_consumers, int its_columns, bool its_overlaps)
+    static constexpr int rows = 128, warps = 8;
+
+    Tiling(const Attention& attention, Sums its_sums, int its_columns, bool its_overlaps = false)
         : sums(its_sums),
           size(static_cast<int>(round_up(attention.q.shape[3], 16))),
           width(static_cast<int>(round_up(attention.v.shape[3], 16))),
-          consumers(its_consumers),
           columns(its_columns),
           overlaps(its_overlaps),
           statistic_words(attention.dropout > 0 ? 4 : 2) {
         if (sums == Sums::key_gradients && size + width > 320) size = width = widest_head, parts = 2;
     }
 
-    [[nodiscard]] int rows() const { return 64 * consumers; }
-
-    /// Whether a consumer's sums, scores and weights leave it enough registers for the rest.
-    [[nodiscard]] bool fits_registers() const {
-        const bool has_first = sums != Sums::forward, has_second = sums != Sums::query_gradient;
-        const int of_sums = ((has_first ? size : 0) + (has_second ? width : 0)) / parts / 2;
-        const int of_weights = overlaps ? (has_first && has_second ? 2 : 1) * columns / 4 : 0;
-        return of_sums + (has_first ? 2 : 1) * columns / 2 + of_weights <= (consumers == 2 ? 192 : 128);
-    }
-
     /// Of each ring, beside so many buffers for the own rows.
     [[nodiscard]] int stages(int own_buffers, const DeviceInfo& device) const {
         constexpr int rest_bytes = 1536, most_stages = 4;
         const int first = (size + 63) / 64 * line_bytes, second = (width + 63) / 64 * line_bytes;
-        const int own = rows() * (first + (sums == Sums::forward ? 0 : second));
+        const int own = rows * (first + (sums == Sums::forward ? 0 : second));
         const int stage = columns * (first + second + (sums == Sums::key_gradients ? 4 * statistic_words : 0));
         const auto room = static_cast<int>(profile_of(device).static_local_memory) - rest_bytes;
         return std::min((room - own_buffers * own) / stage, most_stages);
     }
 
-    /// The pass for the keys holds both tiles of a step until its products have been added.
-    [[nodiscard]] int least_stages() const { return overlaps && sums != Sums::forward ? 3 : 2; }
+    /// Whether a consumer's sums, scores and weights leave it enough registers for the rest, and two stages fit.
     [[nodiscard]] bool fits(const DeviceInfo& device) const {
-        return fits_registers() && stages(1, device) >= least_stages();
+        constexpr int most_held = 192;
+        const bool has_first = sums != Sums::forward, has_second = sums != Sums::query_gradient;
+        const int of_sums = ((has_first ? size : 0) + (has_second ? width : 0)) / parts / 2;
+        const int of_step = (has_first ? 2 : 1) * columns / 2 + (overlaps ? columns / 4 : 0);
+        return of_sums + of_step <= most_held && stages(1, device) >= 2;
     }
 
     Sums sums;
-    int size, width, parts = 1, consumers, columns;
+    int size, width, parts = 1, columns;
     bool overlaps;
     int statistic_words;
 };
 
-/// The steps that fit, the most promising first.
-std::vector<Tiling> tilings_for(const Attention& attention, Sums sums, const DeviceInfo& device) {
-    std::vector<Tiling> all;
-    for (const int columns : {128, 64, 32}) {
-        for (const bool overlaps : {true, false}) {
-            if (const Tiling tiling(attention, sums, 2, columns, overlaps); tiling.fits(device)) all.push_back(tiling);
-        }
-    }
+/// The steps that fit, the longest first.
+std::vector<int> columns_for(const Attention& attention, Sums sums, bool overlaps, const DeviceInfo& device) {
+    std::vector all{128, 64, 32};
+    std::erase_if(all, [&](int columns) { return !Tiling(attention, sums, columns, overlaps).fits(device); });
     return all;
 }
 
@@ -117,25 +107,22 @@ public:
         return {};
     }
 
-    /// A group has `consumers` warpgroups of 64 rows each, and takes `columns` keys at a step. If it `overlaps`, it adds
-    /// one step's products while it weighs the next. The pass for the keys has values of its own.
+    /// A step takes `columns` keys, or in the pass for the keys `key_columns` queries. A forward pass that `overlaps` adds
+    /// one step's products while it weighs the next, which pays where the products take longer than the weighing.
     [[nodiscard]] std::vector<Config> configs(const Task& task, const DeviceInfo& device) const override {
         const auto& attention = std::get<Attention>(task.problem);
-        const auto config_of = [](const Tiling& tiling) {
-            return Config{{"columns", tiling.columns}, {"overlaps", tiling.overlaps ? 1 : 0}, {"turns", 1}};
-        };
         std::vector<Config> configs;
         if (attention.pass == Pass::forward) {
-            for (const Tiling& tiling : tilings_for(attention, Sums::forward, device))
-                configs.push_back(config_of(tiling).with("consumers", 2));
+            const bool is_wide = attention.v.shape[3] > 64;
+            for (const bool overlaps : {is_wide, !is_wide}) {
+                for (const int columns : columns_for(attention, Sums::forward, overlaps, device))
+                    configs.push_back({{"columns", columns}, {"overlaps", overlaps ? 1 : 0}, {"turns", 0}});
+            }
             return configs;
         }
-        for (const Tiling& of_queries : tilings_for(attention, Sums::query_gradient, device)) {
-            for (const Tiling& of_keys : tilings_for(attention, Sums::key_gradients, device)) {
-                configs.push_back(config_of(of_queries)
-                                      .with("key_columns", of_keys.columns)
-                                      .with("key_overlaps", of_keys.overlaps ? 1 : 0));
-            }
+        for (const int columns : columns_for(attention, Sums::query_gradient, false, device)) {
+            for (const int key_columns : columns_for(attention, Sums::key_gradients, false, device))
+                configs.push_back({{"columns", columns}, {"key_columns", key_columns}, {"turns", 0}});
         }
         return configs;
     }
@@ -145,17 +132,15 @@ public:
         const auto& attention = std::get<Attention>(task.problem);
         const AttentionShape shape(attention);
         const std::vector<Tiling> tilings = tilings_of(attention, config, device);
-        const Tiling& first = tilings.front();
 
         tensor::Workspace workspace;
         // Mending has statistics of its own in the same place, with three words for each query.
-        const std::int64_t padded_rows = shape.batch * shape.heads * round_up(shape.queries, first.rows());
+        const std::int64_t padded_rows = shape.batch * shape.heads * round_up(shape.queries, Tiling::rows);
         const Storage statistics = workspace.take(DataType::f32, attention.pass == Pass::forward ? 0 : 4 * padded_rows);
         const Storage maps = workspace.take(DataType::i8, device.compute_units * bytes_of_four_maps);
         std::optional<MaskBlocks> blocks;
         if (attention.mask) blocks.emplace(*attention.mask, workspace);
-        const std::int64_t warps_of_group = 4 * std::int64_t{first.consumers};
-        const Storage spoilt = workspace.take(DataType::i32, 2 * warps_of_group * device.compute_units);
+        const Storage spoilt = workspace.take(DataType::i32, std::int64_t{2} * Tiling::warps * device.compute_units);
 
         Plan plan{.workspace = workspace.bytes};
         if (blocks) plan.steps.emplace_back(blocks->launch(attention));
@@ -163,19 +148,19 @@ public:
         for (const Tiling& tiling : tilings) {
             const bool owns_keys = tiling.sums == Sums::key_gradients;
             const std::int64_t heads = shape.batch * (owns_keys ? shape.key_heads : shape.heads) * tiling.parts;
-            const std::int64_t tiles = ceil_div(owns_keys ? shape.keys : shape.queries, tiling.rows());
+            const std::int64_t tiles = ceil_div(owns_keys ? shape.keys : shape.queries, Tiling::rows);
             if (heads > largest_size / tiles) fail(ErrorKind::unsupported, "there are over 2^31 tiles");
             const bool pairs = (attention.causal != Causal::no || blocks) && heads * tiles > device.compute_units;
             const std::int64_t groups = std::min<std::int64_t>(heads * ceil_div(tiles, pairs ? 2 : 1), device.compute_units);
 
-            AttentionLaunch launch = launch_for(attention, tiling, device);
-            launch.add_results(statistics).define("TAKES_TURNS", config["turns"] != 0 && tiling.overlaps ? 1 : 0);
+            AttentionLaunch launch = launch_for(task, tiling, device);
+            launch.add_results(statistics).define("TAKES_TURNS", config["turns"] != 0 || tiling.overlaps ? 1 : 0);
             if (blocks) blocks->add_to(launch);
             Storage own_words = spoilt;
-            own_words.start += std::exchange(warps, warps + groups * warps_of_group);
+            own_words.start += std::exchange(warps, warps + groups * Tiling::warps);
             launch.count("batches", shape.batch).count("pair", pairs ? 1 : 0);
             launch.buffer("all_maps", maps, Access::write).buffer("spoilt", own_words, Access::write);
-            plan.steps.emplace_back(launch.in_groups(groups, 128 * (tiling.consumers + 1)));
+            plan.steps.emplace_back(launch.in_groups(groups, 384));
         }
         const Plan mending = plan_of_mending(task, device, spoilt, warps);
         append(plan, mending);
@@ -187,28 +172,29 @@ public:
 
 private:
     static std::vector<Tiling> tilings_of(const Attention& attention, const Config& config, const DeviceInfo& device) {
-        const auto tiling_of = [&](Sums sums, int consumers, const std::string& prefix) {
-            const Tiling tiling(attention, sums, consumers, config[prefix + "columns"], config[prefix + "overlaps"] != 0);
-            if (consumers != 2 && consumers != 3) fail(ErrorKind::unsupported, "consumers must be 2 or 3");
-            if (tiling.columns != 32 && tiling.columns != 64 && tiling.columns != 128)
-                fail(ErrorKind::unsupported, prefix, "columns must be 32, 64 or 128");
-            if (!tiling.fits(device)) fail(ErrorKind::unsupported, "a step does not fit in registers and local memory");
-            return tiling;
+        const auto tiling_of = [&](Sums sums, std::string_view name, bool overlaps) {
+            const std::vector<int> fitting = columns_for(attention, sums, overlaps, device);
+            if (std::ranges::count(fitting, config[name]) == 0)
+                fail(ErrorKind::unsupported, name, " must be one of ", join(fitting, ", "));
+            return Tiling(attention, sums, config[name], overlaps);
         };
-        if (attention.pass == Pass::forward) return {tiling_of(Sums::forward, config["consumers"], "")};
-        return {tiling_of(Sums::query_gradient, 2, ""), tiling_of(Sums::key_gradients, 2, "key_")};
+        if (attention.pass == Pass::forward) return {tiling_of(Sums::forward, "columns", config["overlaps"] != 0)};
+        return {tiling_of(Sums::query_gradient, "columns", false), tiling_of(Sums::key_gradients, "key_columns", false)};
     }
 
     /// Up to its TERM_PARAMETERS.
-    static AttentionLaunch launch_for(const Attention& attention, const Tiling& tiling, const DeviceInfo& device) {
-        const int own_buffers = tiling.stages(2, device) >= tiling.least_stages() ? 2 : 1;
+    static AttentionLaunch launch_for(const Task& task, const Tiling& tiling, const DeviceInfo& device) {
+        const auto& attention = std::get<Attention>(task.problem);
+        const int own_buffers = tiling.stages(2, device) >= 2 ? 2 : 1;
         AttentionLaunch launch("attention/hopper.cl", "hopper_attention", attention, tiling.sums);
-        launch.add_terms().for_exact_architecture().limit_registers(tiling.consumers == 2 ? 168 : 128);
-        launch.define("OUTPUT", name_of(attention.q.type)).define("TF32", 0).define("CONSUMERS", tiling.consumers);
+        launch.add_terms().for_exact_architecture().limit_registers(168);
+        launch.define("OUTPUT", name_of(attention.q.type)).define("TF32", 0);
         launch.define("SIZE", tiling.size).define("PART_SIZE", tiling.size / tiling.parts);
         launch.define("WIDTH", tiling.width).define("PART_WIDTH", tiling.width / tiling.parts);
         launch.define("COLUMNS", tiling.columns).define("OVERLAPS", tiling.overlaps ? 1 : 0);
         launch.define("OWN_BUFFERS", own_buffers).define("STAGES", tiling.stages(own_buffers, device));
+        const bool has_pairs = attention.mask && size_of(attention.mask->type) == 2 && has_aligned_runs(task, 2, {"mask"});
+        if (has_pairs && tiling.sums != Sums::key_gradients) launch.define("MASK_PAIRS", 1);
         return launch;
     }
 };

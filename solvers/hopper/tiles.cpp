@@ -163,7 +163,10 @@ double Scheduler::estimated_cycles(const Tile& tile, bool tma, const Slicing& sl
 std::vector<Config> Scheduler::ranked_configs() const {
     const bool can_map = inputs_[0].is_mappable || inputs_[1].is_mappable || c_is_mappable_;
     Ranking<Config> ranking(part_, profile_.cores);
-    for (const Tile& tile : candidates) {
+    for (Tile tile : candidates) {
+        // Where the old values of C are much of the work, it pays to load them further ahead.
+        const bool is_short = part_.k() <= 4 * tile_depth_;
+        if (part_.reads_c && c_is_mappable_ && is_short && tile.residents == 1) tile.buffers = 4;
         for (const bool tma : {false, true}) {
             if (part_.allows_tf32 ? !tma : tma && !can_map) continue;
             ranking.add(

@@ -14,31 +14,6 @@ namespace {
 
 bool has_rows(const Expression& expression) { return !expression.axes.empty() || expression.phases > 0; }
 
-/// A copy within one type moves integers, which no device flushes or quiets.
-Expression expression_to_run(Map map) {
-    Expression given = expression_of(map);
-    const Node& only = given.nodes.front();
-    const auto source = static_cast<std::size_t>(only.number);
-    if (given.nodes.size() > 1 || only.kind != Node::Kind::operand || map.outputs.size() > 1 ||
-        source >= map.inputs.size())
-        return given;
-    DataType &from = map.inputs[source].tensor.type, &to = map.outputs[0].tensor.type;
-    if (from == to && to != DataType::boolean) from = to = as_bits(to);
-    return expression_of(map);
-}
-
-/// Of one step of a work-item.
-Effort effort_of(const Expression& expression, const Form& form) {
-    Effort effort{.instructions = 0, .loop_rounds = 0};
-    for (const Node& node : expression.nodes) {
-        effort.instructions += node.function != nullptr ? node.function->instructions : 8;
-        if (node.function != nullptr)
-            effort.loop_rounds += node.function->loop_rounds * (expression.real == DataType::f64 ? 8 : 1);
-    }
-    const double values = form.batch * form.vector * (expression.phases > 0 ? 2 : 1);
-    return {.instructions = 32 + effort.instructions * values, .loop_rounds = 2 + effort.loop_rounds * values};
-}
-
 class MapPlanner {
 public:
     MapPlanner(const Stage& stage, const Task& task, Style style, const Config& config, const DeviceInfo& device)
@@ -64,7 +39,7 @@ public:
         rows_.count = is_across() ? outer * rows_.side_by_side : outer;
         rows_.units = is_across() ? inner : inner * rows_.side_by_side;
         rows_.reduces = expression_.phases > 0;
-        rows_.passes = expression_.phases + (expression_.goals_of(expression_.phases).empty() ? 0 : 1);
+        rows_.passes = expression_.phases + (printed_.has_writing_pass ? 1 : 0);
     }
 
     Plan plan(std::int64_t slices) const {
@@ -186,15 +161,7 @@ private:
         walk_.add_units(launch, form_);
         walk_.add_modes(launch);
         for (std::size_t i = 0; i < walk_.tensors.size(); ++i) walk_.add_tensor(launch, form_, i);
-        for (std::size_t i = 0; i < expression_.nodes.size(); ++i) {
-            using backend::ScalarType;
-            const Node& node = expression_.nodes[i];
-            const ScalarType type = node.type == DataType::i64   ? ScalarType::i64
-                                    : node.type == DataType::f64 ? ScalarType::f64
-                                                                 : ScalarType::f32;
-            if (node.kind == Node::Kind::scalar)
-                launch.coefficient(scalar_name(i), {first_scalar_ + static_cast<std::size_t>(node.number), type});
-        }
+        add_scalars(launch, expression_, first_scalar_);
         Effort effort = effort_of(expression_, form_);
         const std::int64_t steps =
             tiling.slice_units / (tiling.lanes * form_.batch) * (part.stage == 0 ? rows_.passes : 1);
@@ -215,6 +182,41 @@ private:
 };
 
 }  // namespace
+
+Expression expression_to_run(Map map) {
+    Expression given = expression_of(map);
+    const Node& only = given.nodes.front();
+    const auto source = static_cast<std::size_t>(only.number);
+    if (given.nodes.size() > 1 || only.kind != Node::Kind::operand || map.outputs.size() > 1 ||
+        source >= map.inputs.size())
+        return given;
+    DataType &from = map.inputs[source].tensor.type, &to = map.outputs[0].tensor.type;
+    if (from == to && to != DataType::boolean) from = to = as_bits(to);
+    return expression_of(map);
+}
+
+Effort effort_of(const Expression& expression, const Form& form) {
+    Effort effort{.instructions = 0, .loop_rounds = 0};
+    for (const Node& node : expression.nodes) {
+        effort.instructions += node.function != nullptr ? node.function->instructions : 8;
+        if (node.function != nullptr)
+            effort.loop_rounds += node.function->loop_rounds * (expression.real == DataType::f64 ? 8 : 1);
+    }
+    const double values = form.batch * form.vector * (expression.phases > 0 ? 2 : 1);
+    return {.instructions = 32 + effort.instructions * values, .loop_rounds = 2 + effort.loop_rounds * values};
+}
+
+void add_scalars(TensorLaunch& launch, const Expression& expression, std::size_t first_scalar) {
+        for (std::size_t i = 0; i < expression.nodes.size(); ++i) {
+            using backend::ScalarType;
+            const Node& node = expression.nodes[i];
+            const ScalarType type = node.type == DataType::i64   ? ScalarType::i64
+                                    : node.type == DataType::f64 ? ScalarType::f64
+                                                                 : ScalarType::f32;
+            if (node.kind == Node::Kind::scalar)
+                launch.coefficient(scalar_name(i), {first_scalar + static_cast<std::size_t>(node.number), type});
+        }
+}
 
 std::size_t leader_of(const Expression& expression) {
     // Where every element is written, whole writes matter more than whole reads.
@@ -240,10 +242,12 @@ bool has_lines_in_rows(const Expression& expression) {
 
 std::vector<Config> map_configs(Style style, const Stages& stages, const DeviceInfo& device) {
     std::size_t element_size = 1;
-    bool reduces = false;
+    bool reduces = false, has_many_totals = false;
     for (const Stage& stage : stages) {
         const Expression expression = expression_of(stage.map);
         reduces = reduces || expression.phases > 0;
+        has_many_totals |= stages.size() == 1 && expression.phases == 1 && !has_lines_in_rows(expression) &&
+                           print(expression).most_fields > 1;
         for (const Expression::Operand& operand : expression.operands) {
             if (!is_small(operand)) element_size = std::max(element_size, size_of(operand.tensor.type));
         }
@@ -251,6 +255,8 @@ std::vector<Config> map_configs(Style style, const Stages& stages, const DeviceI
     Config first = usual_config(style, element_size, device).with("slices", 0).with("registers", 0);
     if (style == Style::simd) first = first.changed_by("vector=256");
     if (style == Style::simt && reduces) first = first.changed_by("batch=4");
+    // With 8 rows' totals, too few work-items fit on a core.
+    if (style == Style::simt && has_many_totals && first["vector"] > 4) first = first.changed_by("vector=4");
     std::vector configs{first};
     if (reduces) configs.push_back(first.changed_by("slices=1"));
     if (style == Style::simt) configs.push_back(first.changed_by("batch=1"));

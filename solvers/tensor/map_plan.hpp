@@ -19,4 +19,11 @@ bool has_lines_in_rows(const Expression& expression);
 std::vector<Config> map_configs(Style style, const Stages& stages, const DeviceInfo& device);
 Plan plan_of(const Stage& stage, const Task& task, Style style, const Config& config, const DeviceInfo& device);
 
+/// A copy within one type moves integers, which no device flushes or quiets.
+Expression expression_to_run(Map map);
+/// Of one step of a work-item.
+Effort effort_of(const Expression& expression, const Form& form);
+/// SCALAR_PARAMETERS.
+void add_scalars(TensorLaunch& launch, const Expression& expression, std::size_t first_scalar);
+
 }  // namespace lockstep::solvers::tensor

@@ -43,12 +43,15 @@ void share_rows(Tiling& tiling, const Rows& rows, const Form& form, const Profil
     }
     tiling.items = form.threads / tiling.lanes;
     tiling.tiles = ceil_div(rows.count, tiling.items);
-    // A few tiles share the rows evenly, and the work-items that this frees become lanes.
-    const std::int64_t even = ceil_div(rows.count, tiling.tiles);
-    if (rows.kind == Rows::Kind::across && tiling.lanes > 1 && tiling.items == tiling.spacing &&
-        form.threads / even > tiling.lanes) {
-        tiling.items = tiling.spacing = even;
-        tiling.lanes = form.threads / even;
+    // Where the last tile would be mostly idle, all share the rows evenly, if that lets go of no row that was held.
+    if (rows.kind != Rows::Kind::across || tiling.items != tiling.spacing || tiling.lanes < 8) return;
+    const auto busy_share = [&](std::int64_t tiles, std::int64_t lanes) { return static_cast<double>(lanes) / static_cast<double>(tiles); };
+    for (const std::int64_t tiles : {tiling.tiles - 1, tiling.tiles}) {
+        const std::int64_t items = ceil_div(rows.count, std::max<std::int64_t>(tiles, 1)), lanes = form.threads / items;
+        const bool lets_go = rows.units <= tiling.lanes * form.batch && rows.units > lanes * form.batch;
+        if (tiles == 0 || lets_go || busy_share(tiles, lanes) <= busy_share(tiling.tiles, tiling.lanes)) continue;
+        tiling = {.lanes = lanes, .spacing = items, .items = items, .tiles = tiles};
+        return;
     }
 }
 

@@ -47,7 +47,7 @@ public:
     explicit Printer(const Expression& expression)
         : expression_(expression), nodes_(expression.nodes), is_kept_(nodes_.size()), is_computed_(nodes_.size()) {
         for (int phase = 0; phase <= expression.phases; ++phase) {
-            for (const std::size_t node : expression.varying_for(expression.goals_of(phase), costly(is_computed_))) {
+            for (const std::size_t node : expression.varying_for(goals_of(phase), costly(is_computed_))) {
                 is_kept_[node] = is_kept_[node] || (is_computed_[node] && is_costly(node));
                 is_computed_[node] = true;
             }
@@ -62,6 +62,7 @@ public:
         macro("PHASES", concat(expression_.phases));
         macro("ALL_FIELDS", concat(printed_.fields)), macro("MOST_FIELDS", concat(printed_.most_fields));
         macro("WRITES_ELEMENTS", writes_elements() ? "1" : "0");
+        printed_.has_writing_pass = writes_elements();
         return printed_;
     }
 
@@ -70,7 +71,20 @@ private:
         printed_.macros += concat("#define ", name, ' ', body, '\n');
     }
 
-    [[nodiscard]] bool writes_elements() const { return !expression_.goals_of(expression_.phases).empty(); }
+    /// Elements that do not depend on the last reductions are written along with those, which saves a pass.
+    [[nodiscard]] int writing_phase() const {
+        const auto is_late = [&](std::size_t result) { return nodes_[result].phase == expression_.phases; };
+        const bool is_early = expression_.phases > 0 && std::ranges::none_of(expression_.goals_of(expression_.phases), is_late);
+        return expression_.phases - (is_early ? 1 : 0);
+    }
+
+    [[nodiscard]] Nodes goals_of(int phase) const {
+        Nodes goals = phase < expression_.phases ? expression_.goals_of(phase) : Nodes{};
+        if (phase == writing_phase()) std::ranges::copy(expression_.goals_of(expression_.phases), std::back_inserter(goals));
+        return goals;
+    }
+
+    [[nodiscard]] bool writes_elements() const { return writing_phase() == expression_.phases; }
     [[nodiscard]] std::string_view type_of(std::size_t node) const { return name_in_kernel(nodes_[node].type); }
     [[nodiscard]] bool is_costly(std::size_t node) const {
         return nodes_[node].function != nullptr && nodes_[node].function->instructions >= 10;
@@ -241,7 +255,7 @@ private:
 
     void print_phase(int phase) {
         const std::vector<bool> known = costly(is_computed_);
-        const Nodes step = expression_.varying_for(expression_.goals_of(phase), known);
+        const Nodes step = expression_.varying_for(goals_of(phase), known);
         Nodes taken;
         std::ranges::copy_if(step, std::back_inserter(taken), [&](std::size_t node) { return known[node]; });
         const Nodes again = expression_.varying_for(taken);
@@ -256,14 +270,15 @@ private:
              : is_computed_[node]                    ? old_inputs
                                                      : new_inputs) += concat("f(", input_name(operand), ") ");
         }
-        const bool is_last = phase == expression_.phases;
-        const std::string ending = is_last ? outputs(false).second : print_reductions(phase);
+        const bool writes = phase == writing_phase();
+        const std::string ending =
+            (writes ? outputs(false).second : "") + (phase < expression_.phases ? print_reductions(phase) : "");
         const auto own = [&](std::string_view name, std::string_view parameters, const std::string& body) {
             macro(concat(name, '_', phase, parameters), body);
         };
         own("NEW_INPUTS", "(f)", new_inputs), own("OLD_INPUTS", "(f)", old_inputs),
             own("SMALL_INPUTS", "(f)", small_inputs);
-        own("OUTPUTS", "(f)", is_last ? outputs(false).first : "");
+        own("OUTPUTS", "(f)", writes ? outputs(false).first : "");
         own("LOOKS_BACK", "", old_inputs.empty() && again.empty() ? "0" : "1");
         own("RECOMPUTE", "()", element_statements(again, std::vector<bool>(nodes_.size())));
         own("STEP", "()", element_statements(step, known) + ending);

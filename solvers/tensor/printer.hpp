@@ -20,6 +20,7 @@ struct Printed {
     std::string macros;   ///< What kernels/tensor/map.cl expects before it.
     int fields = 0;       ///< Of all its partial results.
     int most_fields = 0;  ///< In one phase.
+    bool has_writing_pass = false;  ///< After those that reduce.
     bool has_wide_fields = false;
 };
 

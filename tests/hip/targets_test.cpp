@@ -90,6 +90,7 @@ std::vector<Problem> problems() {
             Copy{.from = images, .to = {.type = DataType::f16, .shape = images.shape}},
             Reduce{.from = images, .to = {.shape = {1, 16, 1}}},
             Map{"sin(x) * gelu(x) + uniform(1)", {{"x", images}}, {{"y", images}}},
+            MapEach{{"2 * x", {{"x", {.shape = {1}}}}, {{"y", {.shape = {1}}}}}, {5, 7}},
             Softmax{images},
             Norm{.x = images, .weight = true},
             Concat{{images, images}},
@@ -101,7 +102,7 @@ std::vector<Problem> problems() {
             embedding_gradient(table, indices, table),
             Scan{.x = images},
             Sort{.x = table},
-            Attention{.q = {DataType::f16, {1, 2, 1, 16}}, .key_lengths = true}};
+            Attention{.q = {DataType::f16, {1, 2, 1, 16}}, .mask = Tensor{DataType::f16, {1}}, .key_lengths = true}};
 }
 
 std::vector<solvers::SolverPointer> gpu_solvers() {

@@ -14,7 +14,8 @@ Attention random_attention(int kind, int sizes) {
     verify::Random of_kind(kind), of_sizes(1000 * kind + sizes + 1);
     const bool has_few_queries = kind % 3 == 2, is_aligned = kind % 2 == 0;
     const std::int64_t size = head_sizes.at(kind % head_sizes.size());
-    const std::int64_t width = of_kind.between(0, 1) == 0 ? size : of_kind.between(1, 12) * (is_aligned ? 4 : 1);
+    const std::int64_t run = size % 8 == 0 ? 8 : 4;
+    const std::int64_t width = of_kind.between(0, 1) == 0 ? size : of_kind.between(1, 12) * (is_aligned ? run : 1);
     const std::int64_t sharers = of_kind.between(1, 3), longest = size > 80 ? 40 : sizes == 0 ? 150 : 70;
     const std::int64_t batch = of_sizes.between(1, 2), key_heads = sizes == 0 ? 1 : of_sizes.between(1, 2);
     const std::int64_t queries =
@@ -24,7 +25,7 @@ Attention random_attention(int kind, int sizes) {
     const auto laid_out = [&](DataType type, const Dims& shape) -> Tensor {
         std::vector<std::vector<int>> orders{{0, 1, 2, 3}, {0, 2, 1, 3}, {2, 0, 1, 3}, {0, 1, 3, 2}};
         const std::vector<int>& order = orders.at(of_sizes.between(0, is_aligned ? 2 : 3));
-        const Dims padded{shape[0], shape[1], shape[2], shape[3] + of_sizes.between(0, 2) * (is_aligned ? 4 : 1)};
+        const Dims padded{shape[0], shape[1], shape[2], shape[3] + of_sizes.between(0, 2) * (is_aligned ? run : 1)};
         return {type, shape, ops::packed_strides(padded, order, "a tensor")};
     };
     const DataType type = types.at((kind + kind / 3) % types.size());

@@ -107,24 +107,30 @@ TEST_CASE("attention's gradients are the slopes of its result") {
     }
 }
 
-TEST_CASE("attention drops the weights that a map's uniform numbers name") {
+TEST_CASE("attention drops weights at the given rate, each by itself") {
     // With equal logits and values that are the rows of an identity, y holds the weights.
-    const Attention attention{.q = {DataType::f32, {1, 4, 5, 3}},
-                              .k = {DataType::f32, {1, 2, 4, 3}},
-                              .v = {DataType::f32, {1, 2, 4, 4}, {0, 0, 4, 1}},
-                              .scale = 0,
-                              .dropout = 0.5,
-                              .seed = -77,
-                              .first_draw = 1000};
-    ops::Inputs inputs(attention);
-    Values identities(32);
-    for (std::size_t i = 0; i < 8; ++i) identities[4 * i + i % 4] = 1;
-    inputs.load(2, identities);
-    const Map weights{.expression = "uniform(-77, 1000 + index()) < 0.5 ? 0 : 0.5",
-                      .outputs = {{"y", {DataType::f32, {1, 4, 5, 4}}}}};
-    const Values expected = attended(ops::Inputs(weights))[0].values();
-    CHECK(std::ranges::count(expected, 0) > 20);
-    CHECK(attended(inputs)[0].values() == expected);
+    constexpr std::int64_t queries = 512, keys = 64;
+    const auto dropped = [&](std::int64_t first_draw) {
+        ops::Inputs inputs(Attention{.q = {DataType::f32, {1, 2, queries / 2, 1}},
+                                     .k = {DataType::f32, {1, 1, keys, 1}},
+                                     .v = {DataType::f32, {1, 1, keys, keys}},
+                                     .scale = 0,
+                                     .dropout = 0.25,
+                                     .seed = -77,
+                                     .first_draw = first_draw});
+        Values identity(keys * keys);
+        for (std::int64_t i = 0; i < keys; ++i) identity[i * keys + i] = 1;
+        inputs.load(2, identity);
+        Values marks = attended(inputs)[0].values();
+        for (double& mark : marks) mark = ((mark == 0 ? 1 : 0) - 0.25) / std::sqrt(0.25 * 0.75);
+        return marks;
+    };
+    const Values marks = dropped(1000), later = dropped(1001);
+    const double five_deviations = 5 * std::sqrt(queries * keys);
+    CHECK(std::abs(std::reduce(marks.begin(), marks.end())) < five_deviations);
+    for (std::int64_t lag = 1; lag <= 2 * keys; ++lag)
+        CHECK(std::abs(std::inner_product(marks.begin() + lag, marks.end(), marks.begin(), 0.0)) < five_deviations);
+    CHECK(std::equal(marks.begin() + keys, marks.end(), later.begin()));
 }
 
 TEST_CASE("attention refuses what makes no sense, and says why") {
@@ -169,6 +175,36 @@ TEST_CASE("attention's workspace does not grow with the number of scores") {
     CHECK(handle().explain(Attention{.q = q}).solver != "plain.attention");
     CHECK(handle().workspace_size(Attention{.q = q}) == 0);
     CHECK(handle().workspace_size(Attention{.q = q, .pass = Pass::backward}) <= bytes_of(q) / 16);
+}
+
+/// Whole blocks of these are hidden or left alone, which random masks never are.
+Values mask_of_blocks(int pattern, std::int64_t length) {
+    constexpr double least_bf16 = -0x1.fep127;
+    Values mask(length * length);
+    for (std::int64_t i = 0; i < std::ssize(mask); ++i) {
+        const std::int64_t query = i / length, key = i % length;
+        const std::array<bool, 5> is_hidden{key > query || key < query - 270, key / 130 != query / 130, key / 128 == 1,
+                                            query >= 128 && query < 256, key < 140};
+        if (is_hidden.at(pattern)) mask[i] = pattern == 4 ? least_bf16 : -HUGE_VAL;
+    }
+    return mask;
+}
+
+TEST_CASE("matrix units pass over the blocks that a mask hides") {
+    constexpr std::int64_t length = 450;
+    Attention attention{.q = {DataType::bf16, {1, 2, length, 8}},
+                        .k = {DataType::bf16, {1, 1, length, 8}},
+                        .mask = Tensor{DataType::bf16, {length, length}}};
+    if (skips_unless(handle().explain(attention).numerics.uses_matrix_units, "matrix units")) return;
+    for (const Pass pass : {Pass::forward, Pass::backward}) {
+        attention.pass = pass;
+        for (int pattern = 0; pattern < 5; ++pattern) {
+            ops::Inputs inputs(attention);
+            inputs.load(3, mask_of_blocks(pattern, length));
+            INFO("pattern ", pattern);
+            CHECK(judge(ops::Harness(handle(), inputs).run(), ops::Reference(inputs)).fault == "");
+        }
+    }
 }
 
 TEST_CASE("random attention") {

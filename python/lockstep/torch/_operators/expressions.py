@@ -21,6 +21,17 @@ def write(expression: str, outputs: dict[str, Tensor], axes: Sequence[int] = (),
     torch.ops.lockstep.map(expression, names, [*tensors.values()], [*outputs.values()], [*numbers.values()], axes)
 
 
+def write_each(expression: str, outputs: dict[str, list[Tensor]], /, **operands: list[Tensor] | Operand) -> None:
+    """`write` for the first tensors of all lists, then for the second, and so on, in few launches."""
+    sets = len(next(iter(outputs.values())))
+    lists = {name: [x] * sets if isinstance(x, Tensor) else x for name, x in operands.items()}
+    tensors = {name: x for name, x in lists.items() if isinstance(x, list)}
+    numbers = {name: x for name, x in operands.items() if x is not None and name not in tensors}
+    read, written = ([x for each in zip(*side.values(), strict=True) for x in each] for side in (tensors, outputs))
+    if sets > 0:
+        torch.ops.lockstep.map_each(expression, [*tensors, *outputs, *numbers], read, written, [*numbers.values()], sets)
+
+
 def fill(out: Tensor, expression: str, /, **operands: Operand) -> Tensor:
     write(expression, {"out": out}, **operands)
     return out

@@ -1,4 +1,4 @@
-"""The steps of optimisers with `fused=True`, in one kernel for each parameter."""
+"""The steps of optimisers with `fused=True`, each as one expression."""
 
 from __future__ import annotations
 
@@ -6,20 +6,22 @@ import functools
 
 from torch import Tensor
 
-from .expressions import write
+from .expressions import write_each
 from .registry import implements
 
 
-def _update(text: str, state: dict[str, Tensor], gradient: Tensor, **operands: Tensor | float | None) -> None:
+def _update(
+    text: str, state: dict[str, list[Tensor]], gradients: list[Tensor], **operands: list[Tensor] | Tensor | float | None
+) -> None:
     """`text` gives each part of the state as `new_NAME`, from `g`. Nothing changes if the scaler found an infinity."""
+    operands |= {name: x.view(()) for name, x in operands.items() if isinstance(x, Tensor)}
     if operands["grad_scale"] is None:
-        start, operands = "g = gradient * sign;", operands | {"gradient": gradient}
+        start, operands = "g = gradient * sign;", operands | {"gradient": gradients}
     else:
-        start, state = "new_gradient = gradient / grad_scale; g = new_gradient * sign;", state | {"gradient": gradient}
+        start, state = "new_gradient = gradient / grad_scale; g = new_gradient * sign;", state | {"gradient": gradients}
     keeps = "false" if operands["found_inf"] is None else "found_inf != 0"
     ends = [f"{name} = {keeps} ? {name} : new_{name}" for name in state]
-    numbers = {name: x.view(()) for name, x in operands.items() if isinstance(x, Tensor) and name != "gradient"}
-    write(";".join([start + text, *ends]), state, **operands | numbers)
+    write_each(";".join([start + text, *ends]), state, **operands)
 
 
 def _adam(
@@ -46,9 +48,9 @@ def _adam(
         first = -expm1(step * log1p(-rest1)); second = -expm1(step * log1p(-rest2))
         new_p = w - lr / first * new_m / (sqrt(new_most / second) + eps)"""
     rates |= {"rest1": 1 - beta1, "rest2": 1 - beta2, "sign": -1.0 if maximize else 1.0}
-    for i, gradient in enumerate(gradients):
-        state = {"p": parameters[i], "m": means[i], "v": squares[i]} | ({"most": largest[i]} if amsgrad else {})
-        _update(text, state, gradient, step=steps[i], grad_scale=grad_scale, found_inf=found_inf, **rates)
+    state = {"p": parameters, "m": means, "v": squares} | ({"most": largest} if amsgrad else {})
+    steps = [step.view(()) if step.dim() > 0 else step for step in steps]
+    _update(text, state, gradients, step=steps, grad_scale=grad_scale, found_inf=found_inf, **rates)
 
 
 implements("_fused_adam_", "_fused_adam_.tensor_lr")(functools.partial(_adam, False))
@@ -74,6 +76,5 @@ def sgd(
         direction = "(d + momentum * new_v)" if nesterov else "new_v"
     text += f"new_p = p - lr * {direction}"
     rates |= {"sign": -1.0 if maximize else 1.0}
-    for i, gradient in enumerate(gradients):
-        state = {"p": parameters[i]} | ({"v": velocities[i]} if velocities else {})
-        _update(text, state, gradient, grad_scale=grad_scale, found_inf=found_inf, **rates)
+    state = {"p": parameters} | ({"v": velocities} if velocities else {})
+    _update(text, state, gradients, grad_scale=grad_scale, found_inf=found_inf, **rates)

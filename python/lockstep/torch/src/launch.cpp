@@ -10,6 +10,8 @@
 namespace lockstep::pytorch {
 namespace {
 
+thread_local const CallLog* open_log = nullptr;
+
 std::optional<DataType> library_type(at::ScalarType type) {
     switch (type) {
         case at::kFloat: return DataType::f32;
@@ -99,6 +101,7 @@ void run(const Problem& problem, std::span<const at::Tensor> operands) {
         if (operand.device().type() == device_type) buffers.push_back(buffer_of(operand));
     }
     TORCH_CHECK(device && device->type() == device_type, "Expected tensors on a Lockstep device");
+    if (open_log != nullptr) open_log->calls.emplace_back(problem, std::vector(operands.begin(), operands.end()));
     if (Capture* capture = Capture::on(device->index())) return capture->add(problem, buffers);
     RECORD_FUNCTION(profiled_name(problem), c10::ArrayRef<const c10::IValue>());
     try {
@@ -107,6 +110,9 @@ void run(const Problem& problem, std::span<const at::Tensor> operands) {
         report(error);
     }
 }
+
+CallLog::CallLog() : outer_(std::exchange(open_log, this)) {}
+CallLog::~CallLog() { open_log = outer_; }
 
 MapCall::MapCall(std::string_view expression) : map_{.expression = std::string(expression)} { map_.inputs.reserve(3); }
 

@@ -41,6 +41,19 @@ inline void run(const Problem& problem, std::initializer_list<at::Tensor> operan
     run(problem, std::span(operands));
 }
 
+/// While it lives, it notes what this thread runs.
+struct CallLog {
+    CallLog();
+    CallLog(const CallLog&) = delete;
+    CallLog& operator=(const CallLog&) = delete;
+    ~CallLog();
+
+    mutable std::vector<std::pair<Problem, std::vector<at::Tensor>>> calls;
+
+private:
+    const CallLog* outer_;
+};
+
 /// Collects the operands of a Map.
 class MapCall {
 public:

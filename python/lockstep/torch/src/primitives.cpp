@@ -5,7 +5,7 @@
 #include "fallback.hpp"
 #include "generator.hpp"
 #include "kernel.hpp"
-#include "launch.hpp"
+#include "sets.hpp"
 
 namespace lockstep::pytorch {
 namespace {
@@ -19,6 +19,32 @@ void map_expression(const std::string& expression, const std::vector<std::string
     for (const at::Tensor& output : outputs) call.output(names.at(name++), output);
     for (const at::Scalar& scalar : scalars) call.scalar(names.at(name++), number_of(scalar));
     call.along(axes.vec()).run();
+}
+
+/// The same for several sets, whose tensors come one set after another. An input of no axes is a single number.
+void map_each(const std::string& expression, const std::vector<std::string>& names, at::TensorList inputs,
+              at::TensorList outputs, at::ArrayRef<at::Scalar> scalars, std::int64_t sets) {
+    const std::size_t input_count = inputs.size() / sets, output_count = outputs.size() / sets;
+    std::optional<SetBatch> batch;
+    Map batched;
+    for (std::int64_t set = 0; set < sets; ++set) {
+        const at::TensorList read = inputs.slice(set * input_count, input_count);
+        const at::TensorList written = outputs.slice(set * output_count, output_count);
+        Map map{.expression = expression};
+        std::vector<at::Tensor> operands = read.vec();
+        operands.insert(operands.end(), written.begin(), written.end());
+        bool is_flat = true;
+        for (std::size_t i = 0; i < operands.size(); ++i) {
+            const bool is_input = i < input_count, is_number = is_input && operands[i].dim() == 0;
+            is_flat = is_flat && (is_number ? operands[i].device() == written[0].device() : lie_alike(operands[i], written[0]));
+            (is_input ? map.inputs : map.outputs).push_back({names.at(i), {type_of(operands[i].scalar_type()), Dims(is_number ? 0 : 1, 1)}});
+        }
+        for (const at::Scalar& scalar : scalars) map.scalars.push_back({names.at(operands.size() + map.scalars.size()), number_of(scalar)});
+        if (batch && (!is_flat || map != batched)) batch->flush(), batch.reset();
+        if (is_flat && !batch) batch.emplace(batched = map);
+        is_flat ? batch->add(operands) : map_expression(expression, names, read, written, scalars, {});
+    }
+    if (batch) batch->flush();
 }
 
 void scatter(const at::Tensor& y, std::int64_t axis, const at::Tensor& indices, const at::Tensor& x,
@@ -72,6 +98,8 @@ void finish_open_devices() {
 TORCH_LIBRARY(lockstep, library) {
     library.def(
         "map(str expression, str[] names, Tensor[] inputs, Tensor(a!)[] outputs, Scalar[] scalars, int[] axes) -> ()");
+    library.def(
+        "map_each(str expression, str[] names, Tensor[] inputs, Tensor(a!)[] outputs, Scalar[] scalars, int sets) -> ()");
     library.def("scatter(Tensor(a!) y, int axis, Tensor indices, Tensor x, str combine) -> ()");
     library.def("scan(Tensor(a!) y, int axis, Tensor x, str combine) -> ()");
     library.def("draw(Tensor tensor, Generator? generator) -> (int, int)");
@@ -85,6 +113,7 @@ TORCH_LIBRARY(lockstep, library) {
 
 TORCH_LIBRARY_IMPL(lockstep, PrivateUse1, library) {
     library.impl("map", for_python<map_expression>);
+    library.impl("map_each", for_python<map_each>);
     library.impl("scatter", for_python<scatter>);
     library.impl("scan", for_python<scan>);
     library.impl("draw", draw_for);
