@@ -1,17 +1,12 @@
-"""Times scaled_dot_product_attention on the device "lockstep" and with stock PyTorch, in turns.
-
-Each side has a process of its own, since PyTorch runs backward passes on only one kind of accelerator in a process.
-"""
+"""Times scaled_dot_product_attention on the device "lockstep" and with stock PyTorch, in turns."""
 
 import argparse
-import multiprocessing
-import statistics
-from concurrent.futures import ProcessPoolExecutor
 from typing import NamedTuple
 
 import torch
-from eager import Side, first_step, start, timed_steps
+from sides import Side, differs, first_step, medians_in_turns, process_on
 from torch.nn import functional
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 
 class Shape(NamedTuple):
@@ -37,9 +32,16 @@ ON_A_CPU = [
     Shape(1, 8, 1024, 1024, 40),
     Shape(1, 32, 1, 2048, 64),
 ]
+PEERS = {
+    "cpu": {"PyTorch": SDPBackend.FLASH_ATTENTION},
+    "cuda": {"cuDNN": SDPBackend.CUDNN_ATTENTION, "FlashAttention-2": SDPBackend.FLASH_ATTENTION},
+}
 
 
-def prepare(shape: Shape, dtype: torch.dtype, backward: bool) -> None:
+def prepare(shape: Shape, dtype: torch.dtype, backward: bool, backend: SDPBackend | None) -> None:
+    Side.settings.close()
+    if backend is not None:
+        Side.settings.enter_context(sdpa_kernel(backend))
     torch.manual_seed(0)
     q, k, v, dy = (
         torch.randn(shape.batch, shape.heads, length, shape.size).to(Side.device, dtype).requires_grad_(backward)
@@ -56,31 +58,28 @@ def prepare(shape: Shape, dtype: torch.dtype, backward: bool) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peer", choices=["cpu", "cuda"], default="cpu", help="in f32 and in bf16 respectively")
     parser.add_argument("--rounds", type=int, default=7, help="how often each side is timed")
     parser.add_argument("--steps", type=int, default=5, help="in each round")
     options = parser.parse_args()
 
     dtype, tolerance = (torch.float32, 1e-4) if options.peer == "cpu" else (torch.bfloat16, 5e-2)
-    spawn = multiprocessing.get_context("spawn")
-    sides = [ProcessPoolExecutor(1, spawn, start, (device,)) for device in (options.peer, "lockstep")]
+    peers = PEERS[options.peer]
+    sides = [process_on(device) for device in ("lockstep", *[options.peer] * len(peers))]
     for shape in ON_A_CPU if options.peer == "cpu" else ON_A_GPU:
         for backward in (False, True) if shape.queries > 1 else (False,):
-            for side in sides:
-                side.submit(prepare, shape, dtype, backward).result()
-            expected, found = (torch.tensor(side.submit(first_step).result()[1]) for side in sides)
-            if not torch.dist(found, expected) < tolerance * expected.norm():
+            for preparation in [
+                side.submit(prepare, shape, dtype, backward, backend)
+                for side, backend in zip(sides, (None, *peers.values()), strict=True)
+            ]:
+                preparation.result()
+            found, *expected = (side.submit(first_step).result()[1] for side in sides)
+            if any(differs(found, each, tolerance) for each in expected):
                 raise SystemExit(f"{shape}: the results differ")
-            rounds = [
-                [side.submit(timed_steps, options.steps).result()[0] for side in sides] for _ in range(options.rounds)
-            ]
-            theirs, ours = map(statistics.median, zip(*rounds, strict=True))
-            print(
-                f"{shape} {'backward' if backward else 'forward'}: PyTorch {1e3 * theirs:.2f} ms,",
-                f"Lockstep {1e3 * ours:.2f} ms, {theirs / ours:.2f} x its speed",
-                flush=True,
-            )
+            ours, *theirs = medians_in_turns(sides, options.rounds, options.steps)
+            ratios = ", ".join(f"{seconds / ours:.2f} x {name}" for name, seconds in zip(peers, theirs, strict=True))
+            print(f"{shape} {'backward' if backward else 'forward'}: {1e3 * ours:.3f} ms, {ratios}", flush=True)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import statistics
 
 import torch
 import transformers
-from eager import Side, first_step, start, timed_steps
+from sides import Side, first_step, start, timed_steps
 
 
 def prepare(layers: int, cache_length: int, backend: str | None) -> int:
@@ -47,7 +47,7 @@ def copy_bandwidth() -> float:
     source, target = (torch.ones(1 << 28, device=Side.device) for _ in range(2))
     Side.step = lambda: target.copy_(source)[:1]
     first_step()
-    return 2 * source.nbytes / statistics.median(timed_steps(10)[0] for _ in range(3))
+    return 2 * source.nbytes / statistics.median(timed_steps(10) for _ in range(3))
 
 
 def main() -> None:
@@ -63,7 +63,7 @@ def main() -> None:
     bandwidth = copy_bandwidth()
     weights = prepare(options.layers, options.cache, "inductor" if options.device == "cuda" else "lockstep")
     first, _ = first_step()
-    seconds = statistics.median(timed_steps(options.steps)[0] for _ in range(options.rounds))
+    seconds = statistics.median(timed_steps(options.steps) for _ in range(options.rounds))
     print(
         f"a step takes {1e3 * seconds:.2f} ms, and reads the weights at {weights / seconds / bandwidth:.0%}",
         f"of a copy's {bandwidth / 1e12:.2f} TB/s; the first took {first:.1f} s",

@@ -15,9 +15,11 @@ add_library(lockstep_runtime OBJECT
     fault.cpp
     fusion/endings.cpp
     fusion/fused_calls.cpp
+    fusion/layouts.cpp
     fusion/loop_nest.cpp
     fusion/maps.cpp
     fusion/products.cpp
+    fusion/repetitions.cpp
     fusion/schedule.cpp
     fusion/statements.cpp
     graph.cpp

@@ -79,32 +79,37 @@ Fault Check::confirmed(Fault fault) {
     return fault;
 }
 
-/// Only for speed: whatever fails here is done again alone, where it can be laid to one kernel.
-void Check::compile_together(const solvers::Task& task, const Choice& choice, const Demands& demands) {
-    const auto add = [&](const backend::Plan& plan) {
-        for (const backend::Launch* launch : launches_of(plan)) {
-            const backend::Program& program = launch->program;
-            if (programs_.needs_compiler(program) && std::ranges::count(uncompiled_, program) == 0)
-                uncompiled_.push_back(program);
-        }
-    };
-    add(choice.plan);
-    if (backend::chips::driver_of(home_.info()).compiles_serially) {
-        // It compiles a kernel again at its launch, and again to save it. The others do that last part meanwhile.
-        if (demands.runs_probes || uncompiled_.size() > 1) compilers_ = helper_.fill_driver_cache(home_, uncompiled_);
-        return;
+void Check::note_uncompiled(const backend::Plan& plan) {
+    for (const backend::Launch* launch : launches_of(plan)) {
+        const backend::Program& program = launch->program;
+        if (programs_.needs_compiler(program) && std::ranges::count(uncompiled_, program) == 0)
+            uncompiled_.push_back(program);
     }
-    try {
+}
+
+void Check::compile_ahead(std::span<const Job> jobs) try {
+    if (backend::chips::driver_of(home_.info()).compiles_serially) return;
+    static_cast<void>(session());
+    if (!is_remote_) return;
+    for (const auto& [task, choice, demands] : jobs) {
+        note_uncompiled(choice.plan);
         if (const solvers::SolverPointer& baseline = demands.baseline) {
             const solvers::Task probe{probes_for(task, choice).front().problem};
-            if (!baseline->refusal(probe, home_.info())) add(baseline->plan(probe, home_.info(), {}));
+            if (!baseline->refusal(probe, home_.info())) note_uncompiled(baseline->plan(probe, home_.info(), {}));
         }
         for (const ops::Probe& probe : demands.runs_probes ? probes_for(task, choice) : std::vector<ops::Probe>{})
-            add(selector_.choose({probe.problem, task.alignment}, {choice.solver, probe.config}).plan);
-        if (uncompiled_.size() > 1) helper_.build_ahead(uncompiled_);
-    } catch (const Error&) {
-        end_session();
+            note_uncompiled(selector_.choose({probe.problem, task.alignment}, {choice.solver, probe.config}).plan);
     }
+    if (uncompiled_.size() > 1) helper_.build_ahead(uncompiled_);
+} catch (const Error&) {
+    end_session();
+}
+
+void Check::compile_together(const Job& job) {
+    if (!backend::chips::driver_of(home_.info()).compiles_serially) return compile_ahead({&job, 1});
+    // It compiles a kernel again at its launch, and again to save it. The others do that last part meanwhile.
+    note_uncompiled(job.choice.plan);
+    if (job.demands.runs_probes || uncompiled_.size() > 1) compilers_ = helper_.fill_driver_cache(home_, uncompiled_);
 }
 
 std::vector<ops::Probe> Check::probes_for(const solvers::Task& task, const Choice& choice) const {
@@ -221,7 +226,7 @@ std::optional<Fault> Check::run(const solvers::Task& task, const Choice& choice,
     std::optional<Fault> fault;
     try {
         static_cast<void>(session());
-        if (is_remote_) compile_together(task, choice, demands);
+        if (is_remote_) compile_together({task, choice, demands});
         fault = build(*session().programs, task, choice, home_.info());
         if (!fault && demands.runs_probes) fault = run_probes(task, choice, demands.baseline);
         if (!fault) {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "backend/programs.hpp"
@@ -25,6 +26,14 @@ public:
         bool runs_probes = false;
         solvers::SolverPointer baseline{};  ///< To run on the same probes.
     };
+    struct Job {
+        solvers::Task task;
+        Choice choice;
+        Demands demands;
+    };
+    /// Has the helper compile at once all that later checks of these will ask for. That is only for speed: whatever fails here
+    /// is done again alone, where it can be laid to one kernel.
+    void compile_ahead(std::span<const Job> jobs);
     /// If it finds no fault, `programs` have the very code that ran.
     [[nodiscard]] std::optional<Fault> run(const solvers::Task& task, const Choice& choice, const Demands& demands);
     /// Those of the probes that have passed. They may have kernels that the choice would need at other sizes.
@@ -54,7 +63,8 @@ private:
     /// Builds its kernels, and plans again until the driver takes them.
     [[nodiscard]] Choice built(const Selector& selector, const solvers::Task& task, const Constraints& constraints);
     [[nodiscard]] Choice built(const solvers::SolverPointer& plain, const solvers::Task& task);
-    void compile_together(const solvers::Task& task, const Choice& choice, const Demands& demands);
+    void note_uncompiled(const backend::Plan& plan);
+    void compile_together(const Job& job);
     /// None if the config does not suit the task.
     [[nodiscard]] std::set<backend::Program> programs_of(const solvers::Task& probing, const Choice& choice,
                                                          const ops::Probe& probe) const;

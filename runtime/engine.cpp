@@ -260,6 +260,19 @@ void Engine::prepare(const Problem& problem, const Options& options, std::span<c
     ready_for(request_for(problem, options, operands));
 }
 
+void Engine::prepare_together(std::span<const Upcoming> calls) {
+    std::vector<std::pair<solvers::Task, Choice>> unknown;
+    std::set<std::string> keys;
+    for (const auto& [problem, options, operands] : calls) {
+        const Request& request = request_for(problem, options, operands);
+        if (remembered(request) != nullptr || !keys.insert(ops::key(problem)).second) continue;
+        const solvers::Task task = validated(request.task);
+        unknown.emplace_back(task, selector_.choose(task, request.constraints, prover_.foresee(task, request.constraints, tunings_.of(task))));
+    }
+    prover_.compile_ahead(unknown);
+    for (const auto& [problem, options, operands] : calls) prepare(problem, options, operands);
+}
+
 Choice Engine::foresee(const Problem& problem, const Options& options) {
     const auto& [given, constraints] = request_for(problem, options);
     const solvers::Task task = validated(given);

@@ -39,6 +39,13 @@ public:
     void launch(backend::Kernel& kernel, const backend::Launch& launch, std::span<const backend::Range> buffers);
     /// Of the operands it notes only the alignment.
     void prepare(const Problem& problem, const Options& options, std::span<const backend::Range> operands = {});
+    struct Upcoming {
+        const Problem& problem;
+        const Options& options;
+        std::vector<backend::Range> operands;
+    };
+    /// The same for many calls, whose kernels compile at once.
+    void prepare_together(std::span<const Upcoming> calls);
     /// What a call would come to, as far as that is known without compiling.
     [[nodiscard]] Choice foresee(const Problem& problem, const Options& options);
     [[nodiscard]] std::vector<Timing> tune(const Problem& problem, const Options& options,

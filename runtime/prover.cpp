@@ -92,6 +92,25 @@ bool Prover::is_ready(const solvers::Task& task, const Choice& choice) {
                                [&](const backend::Launch* launch) { return programs_->load(launch->program); });
 }
 
+solvers::SolverPointer Prover::baseline_for(const solvers::Task& task) {
+    solvers::SolverPointer plain = ops::plain_solver_for(task.problem);
+    return plain && plain->rank() == solvers::Solver::Rank::baseline && !set_asides().contains(plain->id()) ? plain : nullptr;
+}
+
+void Prover::compile_ahead(std::span<const std::pair<solvers::Task, Choice>> upcoming) {
+    if (!is_enabled_) return;
+    const std::lock_guard lock(helper_->mutex);
+    std::vector<Check::Job> jobs;
+    std::set<std::vector<std::string>> listed;
+    for (const auto& [task, choice] : upcoming) {
+        if (const std::vector<std::string> unchecked = unchecked_kernels(task, choice); !unchecked.empty() && listed.insert(unchecked).second)
+            jobs.push_back({task, choice, {true, baseline_for(task)}});
+    }
+    if (jobs.size() < 2) return;
+    const SlowNotice notice(log_, handle_.info().name);
+    Check(handle_, *programs_, selector_, *helper_, log_).compile_ahead(jobs);
+}
+
 std::optional<Fault> Prover::attempt(const solvers::Task& task, const Choice& choice, bool is_forced) {
     // The threads of a process check one thing at a time, and each finds what the last has stored.
     const std::lock_guard lock(helper_->mutex);
@@ -101,11 +120,8 @@ std::optional<Fault> Prover::attempt(const solvers::Task& task, const Choice& ch
 
     std::vector<std::string> unchecked = unchecked_kernels(task, choice);
     const bool runs_probes = !unchecked.empty();
-    solvers::SolverPointer baseline = runs_probes ? ops::plain_solver_for(task.problem) : nullptr;
-    if (baseline && (baseline->rank() != solvers::Solver::Rank::baseline || set_asides().contains(baseline->id())))
-        baseline = nullptr;
     Check check(handle_, *programs_, selector_, *helper_, log_);
-    std::optional<Fault> fault = check.run(task, choice, {runs_probes, baseline});
+    std::optional<Fault> fault = check.run(task, choice, {runs_probes, runs_probes ? baseline_for(task) : nullptr});
     if (!is_forced && check.baseline_fault()) set_aside(*check.baseline_fault());
     if (!is_forced && fault && fault->kind != Fault::Kind::build) set_aside(*fault);
     if (fault) return fault;

@@ -41,7 +41,11 @@ public:
     /// Records it, and warns, unless the solver is set aside already or the fault is not its own.
     void set_aside(const Fault& fault);
 
+    /// Compiles at once the kernels that those choices will need when they are settled.
+    void compile_ahead(std::span<const std::pair<solvers::Task, Choice>> upcoming);
+
 private:
+    [[nodiscard]] solvers::SolverPointer baseline_for(const solvers::Task& task);
     /// Of a solver whose new kernels could not be compiled or checked, through no fault of theirs.
     struct Postponement {
         Fault fault;

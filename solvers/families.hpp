@@ -7,6 +7,8 @@ namespace lockstep::solvers {
 
 SolverPointer make_hopper_gemm();
 SolverPointer make_hopper_conv();
+SolverPointer make_split_gemm();
+SolverPointer make_split_conv();
 SolverPointer make_mma_gemm();
 SolverPointer make_mma_conv();
 SolverPointer make_asm_gemm();

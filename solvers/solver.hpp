@@ -22,6 +22,8 @@ using backend::Plan;
 /// No solver cares for more alignment than this, in bytes.
 inline constexpr std::size_t full_alignment = 32;
 
+struct InlineEpilogue;
+
 /// All that a Plan may depend on, besides the device.
 struct Task {
     /// Validated. A Plan serves all run-time scalars, so all that a solver may note of them is whether beta is 0.
@@ -32,6 +34,8 @@ struct Task {
     std::optional<std::size_t> constant{};
     /// Whether the problem's offsets only stand for lists that the call brings, so that kernels must read those.
     bool brings_lists = false;
+    /// In place of a product's own, for a solver that runs_epilogue.
+    std::shared_ptr<const InlineEpilogue> epilogue{};
 
     [[nodiscard]] std::size_t alignment_of(std::size_t operand) const {
         return operand < alignment.size() ? alignment[operand] : full_alignment;
@@ -72,6 +76,8 @@ public:
     [[nodiscard]] virtual Objection refusal(const Task& /*task*/, const DeviceInfo& /*device*/) const { return {}; }
     /// Why it should run the task only when it is forced to, or no other can.
     [[nodiscard]] virtual Objection drawback(const Task& /*task*/, const DeviceInfo& /*device*/) const { return {}; }
+    /// Whether its plan for this product can apply a Task::epilogue. Otherwise an epilogue is a launch of its own.
+    [[nodiscard]] virtual bool runs_epilogue(const Task& /*task*/) const { return false; }
     /// At least one, the most promising first.
     [[nodiscard]] virtual std::vector<Config> configs(const Task& /*task*/, const DeviceInfo& /*device*/) const {
         return {Config{}};

@@ -11,13 +11,13 @@ typedef struct {
     Ring behind;
 } Partial;
 
-// With TAKES_TURNS the warpgroups start their products in turn, so that one weighs while another multiplies.
+// With OVERLAPS the warpgroups start their products in turn, so that one weighs while another multiplies.
 FUNCTION void await_turn(uint warpgroup) {
-    if (TAKES_TURNS) PTX("bar.sync %0, 256;" ::"r"(1 + warpgroup) : "memory");
+    if (OVERLAPS) PTX("bar.sync %0, 256;" ::"r"(1 + warpgroup) : "memory");
 }
 
 FUNCTION void pass_turn(uint warpgroup) {
-    if (TAKES_TURNS) PTX("bar.arrive %0, 256;" ::"r"(2 - warpgroup) : "memory");
+    if (OVERLAPS) PTX("bar.arrive %0, 256;" ::"r"(2 - warpgroup) : "memory");
 }
 
 FUNCTION void give_back(Ring ring) {

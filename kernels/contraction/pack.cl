@@ -31,10 +31,9 @@ KERNEL(THREADS) pack_view(uint rows, uint columns, uint batches, uint spread,
             }
         }
         UNROLL for (int j = 0; j < LINES; j++) {
-            uint column = first_column + j * spread, words[4];
-            UNROLL for (int i = 0; i < 4; i++) {
-                words[i] = VECTOR == 4 ? as_uint((float)held[j][i])
-                                       : (uint)held[j][2 * i % VECTOR] | (uint)held[j][(2 * i + 1) % VECTOR] << 16;
+            uint column = first_column + j * spread, words[4] = {0, 0, 0, 0};
+            UNROLL for (int i = 0; i < VECTOR; i++) {
+                words[i * 4 / VECTOR] |= VECTOR == 4 ? as_uint((float)held[j][i]) : (uint)held[j][i] << i * 128 / VECTOR % 32;
             }
             uint4 vector = {words[0], words[1], words[2], words[3]};
             long offset = to_offset + batch * to_batch_stride + locate(to_columns, column).offset + first_row;

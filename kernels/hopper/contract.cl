@@ -76,7 +76,7 @@ FUNCTION void produce(Jobs jobs, uint count, Operand a, Operand b, ulong maps, R
     if (ANY_GATHERED) PTX("cp.async.wait_all;" ::: "memory");
 }
 
-FUNCTION void sum_job(float sums[SUM_COUNT], Job job, Ring* ring, uint stages, uint warpgroup) {
+FUNCTION void sum_job(REAL sums[SUM_COUNT], Job job, Ring* ring, uint stages, uint warpgroup) {
     bool speaks_for_warp = local_id() % 32 == 0;
     // A stage is given back one step late, so that the tensor cores always have a multiply to go on with.
     uint depth = job.begin, in_use = 0;
@@ -136,7 +136,7 @@ KERNEL(THREADS) hopper_contract(CONTRACTION_PARAMETERS, uint batches, uint ring_
     if (warpgroup == CONSUMERS) {
         produce(jobs, count, a_operand, b_operand, maps, ring, stages, a_stays, b_stays, warp == 4 * CONSUMERS);
     } else {
-        float sums[SUM_COUNT];
+        REAL sums[SUM_COUNT];
         UNROLL for (int i = 0; i < SUM_COUNT; i++) sums[i] = 0;
 #if C_MAPPED
         Ahead ahead = begin_mapped_output(&output, mapped, jobs, count);

@@ -2,7 +2,7 @@
 #include "hopper/wgmma.h"
 
 // Starts to add the product of two tiles to the sums, or to replace them with it.
-FUNCTION void start_multiply(float sums[SUM_COUNT], uint a_tile, uint b_tile, bool replace) {
+FUNCTION void start_multiply(REAL sums[SUM_COUNT], uint a_tile, uint b_tile, bool replace) {
     open_multiplies();
     UNROLL for (int step = 0; step < DEPTH_BYTES / STEP_BYTES; step++) {
         MULTIPLY_TILES(B_TILE, sums, descriptor(a_tile, BLOCK_BYTES, A_ALONG_DEPTH, step), A_ALONG_DEPTH,

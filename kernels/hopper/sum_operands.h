@@ -1,8 +1,7 @@
 // A warpgroup's sums over N columns as operands of inline PTX: N / 2 for each work-item, numbered from 3.
 
-#define EIGHT_SUMS(sums, i)                                                                    \
-    "+f"(sums[i]), "+f"(sums[i + 1]), "+f"(sums[i + 2]), "+f"(sums[i + 3]), "+f"(sums[i + 4]), \
-        "+f"(sums[i + 5]), "+f"(sums[i + 6]), "+f"(sums[i + 7])
+#define FOUR_SUMS(sums, i) SUM_OPERAND(sums[i]), SUM_OPERAND(sums[i + 1]), SUM_OPERAND(sums[i + 2]), SUM_OPERAND(sums[i + 3])
+#define EIGHT_SUMS(sums, i) FOUR_SUMS(sums, i), FOUR_SUMS(sums, i + 4)
 
 #define SUMS_16(sums) EIGHT_SUMS(sums, 0)
 #define SUMS_32(sums) SUMS_16(sums), EIGHT_SUMS(sums, 8)

@@ -33,7 +33,7 @@ FUNCTION void write_map(ulong map, uint draft, Matrices matrices, uint box_lines
 #else
         SET_FIELD("rank", "b32", "%1", "n", 3 - 1);
 #endif
-        SET_FIELD("elemtype", "b32", "%1", "n", TF32 ? 11 : 1);  // f32 rounded to TF32, or any 16 bits
+        SET_FIELD("elemtype", "b32", "%1", "n", TF32 ? 11 : ELEMENT_BYTES - 1);  // TF32, or any 8 or 16 bits
         SET_FIELD("swizzle_mode", "b32", "%1", "n", 3);          // 128 bytes
         SET_FIELD("global_dim", "b32", "0, %1", "r", matrices.line_length);
         SET_FIELD("global_dim", "b32", "1, %1", "r", matrices.lines);

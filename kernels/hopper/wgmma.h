@@ -3,6 +3,7 @@
 #include "hopper/sum_operands.h"
 
 #define WARPGROUP 128
+#define STEP_BYTES 32  // Of the depth of one instruction.
 // Swizzling repeats after 8 lines, and starts at a multiple of their size.
 #define PATTERN_BYTES (8 * LINE_BYTES)
 
@@ -16,15 +17,27 @@ FUNCTION ulong descriptor(uint tile, uint block_bytes, bool along_depth, int ste
     return (ulong)(tile / 16 + offset / 16 + (blocks << 16)) | (ulong)(PATTERN_BYTES / 16) << 32 | swizzle_128_bytes << 62;
 }
 
-// TF32 must lie along the depth.
-#if TF32
+#ifndef FACTOR
+#define FACTOR INPUT
+#endif
+
+// Only 16-bit factors may lie along their rows, and only real ones have signs.
+#if INTEGER
+#define STEP_AND_TYPES "k32.s32.s8.s8"
+#define SIGNS
+#define TRANSPOSED_1
+#elif TF32
+#define STEP_AND_TYPES "k8.f32.tf32.tf32"
+#define SIGNS ", 1, 1"
 #define TRANSPOSED_1
 #else
+#define STEP_AND_TYPES "k16.f32." QUOTE(FACTOR) "." QUOTE(FACTOR)
+#define SIGNS ", 1, 1"
 #define TRANSPOSED_0 ", 1"
 #define TRANSPOSED_1 ", 0"
 #endif
 
-#define WGMMA(n) "wgmma.mma_async.sync.aligned.m64n" QUOTE(n) STEP_AND_TYPE("") " {" PASTE(NUMBERS_, n) "}, "
+#define WGMMA(n) "wgmma.mma_async.sync.aligned.m64n" QUOTE(n) STEP_AND_TYPES " {" PASTE(NUMBERS_, n) "}, "
 
 // These start one step over n columns. Each declares three operands as outputs, which so come before the sums and have the
 // same numbers for every n.
@@ -32,7 +45,7 @@ FUNCTION ulong descriptor(uint tile, uint block_bytes, bool along_depth, int ste
     {                                                                                                         \
         ulong of_a = a_descriptor, of_b = b_descriptor;                                                       \
         uint add = adds;                                                                                      \
-        PTX(EXACT_PTX "{ .reg .pred add; setp.ne.u32 add, %2, 0; " WGMMA(n) "%0, %1, add, 1, 1"               \
+        PTX(EXACT_PTX "{ .reg .pred add; setp.ne.u32 add, %2, 0; " WGMMA(n) "%0, %1, add" SIGNS               \
             PASTE(TRANSPOSED_, a_along_depth) PASTE(TRANSPOSED_, b_along_depth) "; }"                         \
             : "+l"(of_a), "+l"(of_b), "+r"(add), PASTE(SUMS_, n)(sums));                                      \
     }

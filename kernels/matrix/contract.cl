@@ -1,4 +1,4 @@
-// A contraction on any maker's matrix units. A group does one job. Its waves all load, STAGES - 1 tiles ahead, and each
+// A contraction on any maker's matrix units. A group does one job. Its waves all load, some tiles ahead, and each
 // multiplies and stores its own part of the tile. One header of instructions/ comes before this file (see multiply.h).
 #define WARP_TILE_THREADS WAVE
 #define WAVES (THREADS / WAVE)
@@ -26,27 +26,14 @@
 
 #define A_IN(stage) (stages + (stage) * STAGE_BYTES)
 #define B_IN(stage) (stages + (stage) * STAGE_BYTES + TILE_BYTES(A))
+#define READ_STEP(fragments, stage, step) read_step(exchange, fragments, A_IN(stage), B_IN(stage), first_row, first_column, step)
 
-// START_STAGE begins to load the tile that is multiplied at `depth`, and AWAIT_STAGE ends this work-item's share of that.
-#if ASYNC
-// Every iteration closes a batch of copies, even an empty one, so that waiting can count them.
-#define START_STAGE(stage, depth, is_first)                  \
-    if ((depth) < job.end) {                                 \
-        a_load(&a_loader, a_operand, depth, k, A_IN(stage)); \
-        b_load(&b_loader, b_operand, depth, k, B_IN(stage)); \
-    }                                                        \
+// Past the job's end it copies zeros, so that the loop has no branch, and waiting can count the batches.
+#define COPY_STAGE(stage, depth)                                \
+    a_load(&a_loader, a_operand, depth, job.end, A_IN(stage)); \
+    b_load(&b_loader, b_operand, depth, job.end, B_IN(stage)); \
     CLOSE_BATCH_OF_COPIES()
-#define AWAIT_STAGE(stage) AWAIT_COPIES(STAGES - 2)
-#else
-// Registers hold one tile, so there are two stages. The job's last tile goes first, so that the loop sees whole ones only.
-#define START_STAGE(stage, depth, is_first)                                        \
-    if (is_first || (depth) < job.end) {                                           \
-        uint from = is_first ? (job.end - 1) / TILE_K * TILE_K : (depth) - TILE_K; \
-        a_fetch(&a_loader, a_operand, from, is_first, k);                          \
-        b_fetch(&b_loader, b_operand, from, is_first, k);                          \
-    }
-#define AWAIT_STAGE(stage) (a_stash(&a_loader, A_IN(stage)), b_stash(&b_loader, B_IN(stage)))
-#endif
+#define FETCH_STAGE(depth, is_last) a_fetch(&a_loader, a_operand, depth, is_last, k), b_fetch(&b_loader, b_operand, depth, is_last, k)
 
 WAVE_ATTRIBUTE KERNEL(THREADS) mma_contract(CONTRACTION_PARAMETERS GRID_PARAMETERS) {
     SHARED __attribute__((aligned(LINE_BYTES))) uchar memory[LARGER(STAGES * STAGE_BYTES, WAVES * C_BUFFERS * CHUNK_BYTES)];
@@ -68,20 +55,44 @@ WAVE_ATTRIBUTE KERNEL(THREADS) mma_contract(CONTRACTION_PARAMETERS GRID_PARAMETE
     b_Loader b_loader;
     a_start(&a_loader, a_operand, job.row, job.batch);
     b_start(&b_loader, b_operand, job.column, job.batch);
-    NO_UNROLL for (int stage = 0; stage < STAGES - 1; stage++) {
-        START_STAGE(stage, job.begin + stage * TILE_K, true);
-    }
-
     Sums sums[SUM_COUNT / SUMS_WIDTH];
     UNROLL for (int i = 0; i < SUM_COUNT; i++) SUM_AT(sums, i) = 0;
-    NO_UNROLL for (uint depth = job.begin, stage = 0, spent = STAGES - 1; depth < job.end; depth += TILE_K) {
-        AWAIT_STAGE(stage);
-        group_barrier();
-        START_STAGE(spent, depth + (STAGES - 1) * TILE_K, false);
-        multiply(exchange, sums, A_IN(stage), B_IN(stage), first_row, first_column);
-        spent = stage;
-        stage = stage + 1 == STAGES ? 0 : stage + 1;
+
+#if ASYNC
+    // A stage is two steps, and each is read while the one before it is multiplied.
+    Fragments even, odd;
+    NO_UNROLL for (int stage = 0; stage < STAGES; stage++) {
+        COPY_STAGE(stage, job.begin + stage * TILE_K);
     }
+    AWAIT_COPIES(STAGES - 1);
+    group_barrier();
+    READ_STEP(&even, 0, 0);
+    NO_UNROLL for (uint depth = job.begin, stage = 0; depth < job.end; depth += TILE_K) {
+        const uint spent = stage;
+        stage = stage + 1 == STAGES ? 0 : stage + 1;
+        READ_STEP(&odd, spent, 1);
+        multiply_step(exchange, sums, &even);
+        AWAIT_COPIES(STAGES - 2);
+        group_barrier();
+        READ_STEP(&even, stage, 0);
+        COPY_STAGE(spent, depth + STAGES * TILE_K);
+        multiply_step(exchange, sums, &odd);
+    }
+    AWAIT_COPIES(0);
+#else
+    // Registers hold one tile, so there are two stages. The job's last tile goes first, so that the loop sees whole ones only.
+    FETCH_STAGE((job.end - 1) / TILE_K * TILE_K, true);
+    NO_UNROLL for (uint depth = job.begin, stage = 0; depth < job.end; depth += TILE_K, stage ^= 1) {
+        a_stash(&a_loader, A_IN(stage)), b_stash(&b_loader, B_IN(stage));
+        group_barrier();
+        if (depth + TILE_K < job.end) FETCH_STAGE(depth, false);
+        UNROLL for (int step = 0; step < DEPTH_BYTES / ATOM_BYTES; step++) {
+            Fragments fragments;
+            READ_STEP(&fragments, stage, step);
+            multiply_step(exchange, sums, &fragments);
+        }
+    }
+#endif
 
 #ifdef __AMDGCN__
     // Seeing each sum used by itself, LLVM may part the vectors already in the loop.

@@ -27,6 +27,8 @@ FUNCTION void read_words(uint* words, Address from) {
     SPREAD4(words, vector);
 }
 
+FUNCTION ulong read_long(Address from) { return *(LOCAL const ulong*)from; }
+
 // 1, 2 or 4.
 FUNCTION void write_words(Address to, const uint* words, int count) {
     if (count == 1) *(LOCAL uint*)to = words[0];

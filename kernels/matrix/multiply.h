@@ -16,17 +16,23 @@
 #error "the waves' atoms do not cover the tile"
 #endif
 
-FUNCTION void multiply(Exchange exchange, Sums* sums, Address a_tile, Address b_tile, uint first_row, uint first_column) {
-    UNROLL for (int step = 0; step < DEPTH_BYTES / ATOM_BYTES; step++) {
-        AFragment a[BANDS];
-        BFragment b[ATOMS_N];
-        UNROLL for (int i = 0; i < BANDS; i++) read_a(exchange, a[i], a_tile, first_row + ATOM_M * i, step);
-        UNROLL for (int j = 0; j < ATOMS_N; j++) read_b(exchange, b[j], b_tile, first_column + ATOM_N * j, step);
-        UNROLL for (int j = 0; j < ATOMS_N; j++) {
-            UNROLL for (int part = 0; part < PARTS; part++) {
-                UNROLL for (int i = 0; i < BANDS; i++) {
-                    multiply_part(exchange, sums + (i * BAND_SUMS + j * ATOM_SUMS) / SUMS_WIDTH, a[i], b[j], part);
-                }
+// A wave's factors for one atom's depth.
+typedef struct {
+    AFragment a[BANDS];
+    BFragment b[ATOMS_N];
+} Fragments;
+
+FUNCTION void read_step(Exchange exchange, Fragments* fragments, Address a_tile, Address b_tile, uint first_row, uint first_column,
+                        int step) {
+    UNROLL for (int i = 0; i < BANDS; i++) read_a(exchange, fragments->a[i], a_tile, first_row + ATOM_M * i, step);
+    UNROLL for (int j = 0; j < ATOMS_N; j++) read_b(exchange, fragments->b[j], b_tile, first_column + ATOM_N * j, step);
+}
+
+FUNCTION void multiply_step(Exchange exchange, Sums* sums, Fragments* fragments) {
+    UNROLL for (int j = 0; j < ATOMS_N; j++) {
+        UNROLL for (int part = 0; part < PARTS; part++) {
+            UNROLL for (int i = 0; i < BANDS; i++) {
+                multiply_part(exchange, sums + (i * BAND_SUMS + j * ATOM_SUMS) / SUMS_WIDTH, fragments->a[i], fragments->b[j], part);
             }
         }
     }

@@ -165,7 +165,7 @@ FUNCTION Value F(remainder_of)(Value size, Bits* quadrant) {
 
     const Value far = EITHER(6000.0, 1e6);
     if (ANY(size > far)) {
-#if LANES > 1
+#if IN_LANES
         SCALAR(T) rests[LANES];
         SIGNED(T) quadrants[LANES];
         UNSIGNED(T) sizes[LANES];

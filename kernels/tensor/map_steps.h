@@ -30,9 +30,7 @@
 #define IN_ROW SPLAT(i32, -1)
 #endif
 
-// Mesa 26 drops a conversion to f16 and back, unless something that it cannot know lies between them.
-#define ROUND_TRIP(type, value) DECODE(type, (WIDE(RAW(type)))(ENCODE(type, value) | (RAW(type))(row_length < 0)))
-
+#define NEVER (row_length < 0)
 #define OWN(name) PASTE(name##_, PHASE)
 #define ROW(name) name[LINES_IN_ROWS ? 0 : v]
 #define KEPT(name) name[h][v]

@@ -7,15 +7,31 @@
 // One word in 32 is left out, so that work-items which take consecutive stretches meet different banks.
 #define PADDED(i) ((i) + (i) / 32)
 
+// Fills `keys` and `origins`, where FIND(i) declares the `row` and the `place` of an element that exists. Loads overlap only if
+// no branch and no use lies between them.
+#define LOAD_RAW(i) { FIND(i) raws[i] = ELEMENT(x, place), origins[i] = place; }
+#define MAKE_KEY(i) keys[i] = key_of(raws[i], flip)
+#define LOAD_KEY(i) { FIND(i) keys[i] = SOURCE_AT(source, place), origins[i] = SOURCE_AT(source_origins, place); }
+#define LOAD_ELEMENTS             \
+    KEY keys[ITEMS];              \
+    uint origins[ITEMS];          \
+    if (is_first) {               \
+        Raw raws[ITEMS];          \
+        REPEAT(ITEMS, LOAD_RAW);  \
+        REPEAT(ITEMS, MAKE_KEY);  \
+    } else {                      \
+        REPEAT(ITEMS, LOAD_KEY);  \
+    }
+
 KERNEL(THREADS) sort_count(SORT_PARAMETERS) {
     SHARED uint histogram[BINS];
     const INDEX job = GROUP, row = DIVIDE(job, tiles), tile = job - row * tiles;
     LOCATE(outer, first_row + row)
     for (uint bin = local_id(); bin < BINS; bin += THREADS) histogram[bin] = 0;
-    KEY keys[ITEMS];
 #define PLACE(i) ((uint)tile * TILE + (i) * THREADS + local_id())
-#define FETCH(i) keys[i] = PLACE(i) < size ? READ_KEY(PLACE(i)) : 0
-    REPEAT(ITEMS, FETCH);
+#define FIND(i) const uint place = min(PLACE(i), size - 1);
+    LOAD_ELEMENTS
+#undef FIND
     group_barrier();
 #define COUNT(i) if (PLACE(i) < size) local_increment(histogram + DIGIT_OF(keys[i]))
     REPEAT(ITEMS, COUNT);
@@ -75,22 +91,27 @@ KERNEL(THREADS) sort_move(SORT_PARAMETERS) {
     const INDEX tile = is_whole ? 0 : job - tile_row * tiles;
     const uint start = (uint)tile * TILE;
     const uint present = is_whole ? (uint)SMALLER(rows_in_tile, rows - tile_row) * size : SMALLER(TILE, size - start);
+#if defined(PURE_PTX) && THREADS == BINS
+    if (!is_whole) {
+#include "tensor/sort_by_ballots.h"
+        return;
+    }
+#endif
 #define FIND_ELEMENT(i)                                                                  \
-    const uint number = (i) * THREADS + local_id(), rows_before = is_whole ? (uint)DIVIDE(number, size) : 0; \
+    const uint number = (i) * THREADS + local_id(), real = min(number, present - 1);                \
+    const uint rows_before = is_whole ? (uint)DIVIDE(real, size) : 0;                    \
     const INDEX row = tile_row + rows_before;                                            \
-    const uint place = start + number - rows_before * size;                              \
+    const uint place = start + real - rows_before * size;                                \
     LOCATE(outer, first_row + row)
 
-    KEY keys[ITEMS];
-    uint origins[ITEMS];
-#define FETCH_ELEMENT(i)                                                             \
-    {                                                                                \
-        FIND_ELEMENT(i)                                                              \
-        keys[i] = number < present ? READ_KEY(place) : (KEY)-1;                      \
-        origins[i] = is_whole || number >= present ? number : READ_ORIGIN(place);    \
+#define FIND FIND_ELEMENT
+    LOAD_ELEMENTS
+#define STASH(i)                                                               \
+    {                                                                          \
+        const uint number = (i) * THREADS + local_id();                        \
+        tile_keys[PADDED(number)] = number < present ? keys[i] : (KEY)-1;      \
+        tile_origins[PADDED(number)] = is_whole ? number : origins[i];         \
     }
-    REPEAT(ITEMS, FETCH_ELEMENT);
-#define STASH(i) tile_keys[PADDED((i) * THREADS + local_id())] = keys[i], tile_origins[PADDED((i) * THREADS + local_id())] = origins[i]
     REPEAT(ITEMS, STASH);
     group_barrier();
 

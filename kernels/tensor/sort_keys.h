@@ -49,8 +49,9 @@ FUNCTION RAW(values_TYPE) value_of(KEY key, KEY flip, GLOBAL const Raw* original
 
 // These need LOCATE(outer, first_row + row).
 #define ELEMENT(p, place) p[p##_offset + (SIGNED_INDEX)(ROW_OFFSET(p) + (place) * p##_along)]
-#define READ_KEY(place) (is_first ? key_of(ELEMENT(x, place), flip) : source[source_offset + row * size + (place)])
-#define READ_ORIGIN(place) (is_first ? (place) : source_origins[source_origins_offset + row * size + (place)])
+#define SOURCE_AT(p, place) p[p##_offset + row * size + (place)]
+#define READ_KEY(place) (is_first ? key_of(ELEMENT(x, place), flip) : SOURCE_AT(source, place))
+#define READ_ORIGIN(place) (is_first ? (place) : SOURCE_AT(source_origins, place))
 #define WRITE_SORTED(place, key, origin)                                       \
     if (!is_last) {                                                            \
         target[target_offset + row * size + (place)] = key;                    \

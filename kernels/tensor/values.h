@@ -2,7 +2,8 @@
 // an i32 of 0 or -1. The code above this layer is the same for both, and has no branch that depends on a value.
 #include "common/grid.h"
 
-#if LANES > 1
+#if LANES > 1 && !defined(EPILOGUE_SCALARS)
+#define IN_LANES 1
 #include "cpu/vector.h"
 #define WIDE(type) VECTOR_OF(type)
 #define MASK(condition) CONVERT(int, condition)
@@ -21,11 +22,14 @@
 #define widened_f16 half_bits_to_float
 #define narrowed_f16 float_to_half_bits
 #if defined(PURE_PTX) && defined(SM_80)
-FUNCTION ushort narrowed_bf16(float value) {
-    ushort bits;
-    PURE_PTX("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
-    return bits;
+// The instruction for a pair has four times the rate of that for one.
+FUNCTION uint in_upper_bf16(float value) {
+    uint pair;
+    PURE_PTX("cvt.rn.bf16x2.f32 %0, %1, 0f00000000;" : "=r"(pair) : "f"(value));
+    return pair;
 }
+#define narrowed_bf16(value) ((ushort)(in_upper_bf16(value) >> 16))
+#define ROUND_TRIP_bf16(type, value) as_float(in_upper_bf16(value))
 #else
 #define narrowed_bf16 narrow_bf16
 #endif
@@ -108,6 +112,19 @@ FUNCTION To reinterpreted(From value) {
 #define ENCODE_bf16(value) narrowed_bf16(value)
 #define ENCODE_f32(value) REINTERPRET(uint, value)
 #define ENCODE_f64(value) REINTERPRET(ulong, value)
+
+// The value as it would be after a store and a load. Mesa 26 drops a conversion to f16 and back, unless something that it cannot
+// know lies between them: the kernel's NEVER.
+#define ROUND_TRIP(type, value) PASTE(ROUND_TRIP_, type)(type, value)
+#define THERE_AND_BACK(type, value) DECODE(type, ENCODE(type, value))
+#define ROUND_TRIP_f16(type, value) DECODE(type, (WIDE(ushort))(ENCODE(type, value) | (ushort)NEVER))
+#ifndef ROUND_TRIP_bf16
+#define ROUND_TRIP_bf16 THERE_AND_BACK
+#endif
+#define ROUND_TRIP_u8 THERE_AND_BACK
+#define ROUND_TRIP_i8 THERE_AND_BACK
+#define ROUND_TRIP_i16 THERE_AND_BACK
+#define ROUND_TRIP_f32 THERE_AND_BACK
 
 // For the files that are included once for each type T.
 #define Value VALUE(T)

@@ -77,6 +77,22 @@ FUNCTION void stage_square(const Output* c, const Fusion* fusion, const RowBiase
 #endif
 }
 
+#if HAS_EPILOGUE
+// In a loop over the buffer, since a copy of the expression for each sum would overflow the instruction cache.
+FUNCTION void run_epilogue(Activation activation, Address buffer) {
+    warp_tile_barrier();
+    NO_UNROLL for (uint at = local_id() % WARP_TILE_THREADS * 16; at < CHUNK_BYTES; at += WARP_TILE_THREADS * 16) {
+        uint pairs[4];
+        read_words(pairs, buffer + at);
+        UNROLL for (int p = 0; p < 4; p++) {
+            pairs[p] = narrowed_pair(after_epilogue(activation, WIDEN(OUTPUT, (ushort)pairs[p])),
+                                     after_epilogue(activation, WIDEN(OUTPUT, (ushort)(pairs[p] >> 16))));
+        }
+        write_words(buffer + at, pairs, 4);
+    }
+}
+#endif
+
 FUNCTION void stage_chunk(const Output* c, const Fusion* fusion, const RowBiases* biases, Address buffer,
                           const float sums[SUM_COUNT], int chunk, Job job) {
     UNROLL for (int band = 0; band < BANDS; band++) {
@@ -84,6 +100,9 @@ FUNCTION void stage_chunk(const Output* c, const Fusion* fusion, const RowBiases
             stage_square(c, fusion, biases, buffer + lines * LINE_BYTES, sums, band * BAND_SUMS + (chunk + lines) / 2, job);
         }
     }
+#if HAS_EPILOGUE
+    run_epilogue(fusion->activation, buffer);
+#endif
 }
 
 FUNCTION void store_sums(Output* c, const Fusion* fusion, const float sums[SUM_COUNT], Job job) {

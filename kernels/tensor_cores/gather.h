@@ -6,9 +6,9 @@
 #define VECTOR_BYTES (OPTION(VECTOR) * ELEMENT_BYTES)
 #define LINE_VECTORS (RUN_BYTES / VECTOR_BYTES)
 #define PASS_LINES (128 / LINE_VECTORS)
-#define ROW_PASSES (OPTION(ALONG_DEPTH) ? OPTION(TILE) / PASS_LINES : (OPTION(TILE) + LINE - 1) / LINE)
-#define DEPTH_PASSES (OPTION(ALONG_DEPTH) ? 1 : TILE_K / PASS_LINES)
-#define PASS_ROWS (OPTION(ALONG_DEPTH) ? PASS_LINES : LINE)
+#define PASS_ROWS (OPTION(ALONG_DEPTH) ? PASS_LINES : LARGER(1, PASS_LINES / TILE_K) * LINE)
+#define ROW_PASSES ((OPTION(TILE) + PASS_ROWS - 1) / PASS_ROWS)
+#define DEPTH_PASSES (OPTION(ALONG_DEPTH) ? 1 : LARGER(1, TILE_K / PASS_LINES))
 
 typedef struct {
     GLOBAL const STORED(INPUT)* data;
@@ -17,7 +17,8 @@ typedef struct {
 } NAMED(Loader);
 
 FUNCTION void NAMED(start)(NAMED(Loader)* loader, Operand operand, uint first_row, uint batch) {
-    first_row += OPTION(ALONG_DEPTH) ? local_id() % 128 / LINE_VECTORS : local_id() % LINE_VECTORS * OPTION(VECTOR);
+    uint line = local_id() % 128 / LINE_VECTORS;
+    first_row += OPTION(ALONG_DEPTH) ? line : line / TILE_K * LINE + local_id() % LINE_VECTORS * OPTION(VECTOR);
     loader->data = operand.data + batch * operand.batch_stride;
     loader->rows_left = (int)(operand.rows - first_row);
     UNROLL for (int r = 0; r < ROW_PASSES; r++) loader->rows[r] = locate_row(operand.view, first_row + r * PASS_ROWS);
@@ -27,11 +28,11 @@ FUNCTION void NAMED(load)(const NAMED(Loader)* loader, Operand operand, uint fir
     uint line = local_id() % 128 / LINE_VECTORS, vector = local_id() % LINE_VECTORS;
     tile += swizzled(RUN_BYTES, line, vector * VECTOR_BYTES);
     UNROLL for (int d = 0; d < DEPTH_PASSES; d++) {
-        uint depth = first_depth + (OPTION(ALONG_DEPTH) ? vector * OPTION(VECTOR) : line + d * PASS_LINES);
+        uint depth = first_depth + (OPTION(ALONG_DEPTH) ? vector * OPTION(VECTOR) : line % TILE_K + d * PASS_LINES);
         Place column = locate(operand.view.columns, depth);
         int rows_left = depth < k ? loader->rows_left : 0;
         UNROLL for (int r = 0; r < ROW_PASSES; r++) {
-            Address to = tile + (OPTION(ALONG_DEPTH) ? r * PASS_LINES : r * TILE_K + d * PASS_LINES) * RUN_BYTES;
+            Address to = tile + r * PASS_ROWS * DEPTH_BYTES + d * PASS_LINES * RUN_BYTES;
             GLOBAL const STORED(INPUT)* from = loader->data + offset_of(loader->rows[r], column);
             bool is_real = is_inside(operand.view.window, loader->rows[r], column) && r * PASS_ROWS < rows_left;
             if (OPTION(RAGGED)) {

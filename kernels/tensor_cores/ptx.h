@@ -20,13 +20,11 @@ typedef int Exchange;  // Only an emulation needs one.
 #define QUOTE_NOW(text) #text
 #define QUOTE(text) QUOTE_NOW(text)
 
-// For wgmma the inputs are f16 or bf16, or f32 that is multiplied as TF32. One instruction takes STEP_BYTES of depth.
-#if TF32
-#define STEP_AND_TYPE(between) "k8" between ".f32.tf32.tf32"
+#if INTEGER
+#define SUM_OPERAND "+r"
 #else
-#define STEP_AND_TYPE(between) "k16" between ".f32." QUOTE(INPUT) "." QUOTE(INPUT)
+#define SUM_OPERAND "+f"
 #endif
-#define STEP_BYTES 32
 
 // Tells the compiler that a whole warp has one value.
 FUNCTION uint same_in_warp(uint value) {
@@ -44,16 +42,14 @@ FUNCTION void warp_tile_barrier() {
     }
 }
 
-// Starts to copy 16 or 8 bytes, or else to write zeros.
+// Starts to copy 16, 8 or 4 bytes, or else to write zeros.
 FUNCTION void copy_vector(int bytes, Address to, GLOBAL const STORED(INPUT)* from, bool is_real) {
 #define COPY_VECTOR(cache, size)                                                                                   \
     PTX("{ .reg .pred zeros; setp.eq.u32 zeros, %2, 0; cp.async." cache ".shared.global [%0], [%1], " size ", zeros; }" \
         ::"r"(to), "l"((ulong)from), "r"((uint)is_real) : "memory")
-    if (bytes == 16) {
-        COPY_VECTOR("cg", "16");
-    } else {
-        COPY_VECTOR("ca", "8");
-    }
+    if (bytes == 16) COPY_VECTOR("cg", "16");
+    if (bytes == 8) COPY_VECTOR("ca", "8");
+    if (bytes == 4) COPY_VECTOR("ca", "4");
 }
 
 // The same for the first elements of 16 bytes, at the cost of several more instructions.
@@ -76,6 +72,12 @@ FUNCTION uint picked_bytes(uint low, uint high, uint picks) {
 FUNCTION void read_words(uint* words, Address from) {
     PTX("ld.shared.v4.b32 {%0, %1, %2, %3}, [%4];"
         : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3]) : "r"(from) : "memory");
+}
+
+FUNCTION ulong read_long(Address from) {
+    ulong bits;
+    PTX("ld.shared.b64 %0, [%1];" : "=l"(bits) : "r"(from) : "memory");
+    return bits;
 }
 
 // 1, 2 or 4.

@@ -87,7 +87,7 @@ private:
             launch.index(concat("is_aligned", slot), is_aligned || form_.style == Style::simd ? 1 : 0);
             if (slot < sets.size()) first_job += jobs_of(set);
         }
-        add_scalars(launch, expression_, 0);
+        launch.coefficients(scalars_of(expression_, 0));
         Effort effort = effort_of(expression_, form_);
         effort.steps = static_cast<double>(1 + steps_in_job());
         return launch.finish(effort);

@@ -2,6 +2,7 @@
 #include "ops/product/operation_base.hpp"
 #include "solvers/common/roles.hpp"
 #include "solvers/contraction/scale.hpp"
+#include "solvers/tensor/inline_epilogue.hpp"
 #include "solvers/tensor/map_plan.hpp"
 
 namespace lockstep::solvers {
@@ -25,7 +26,14 @@ Plan followed_by_epilogue(Plan plan, const Task& task, bool is_fast, const Devic
     return plan;
 }
 
-/// So that no family needs to know of them.
+/// In f32, and with no later launch that looks at the result, as one does at a data gradient.
+bool is_finished_once(const Problem& product) {
+    const auto* conv = std::get_if<Convolution>(&product);
+    return arithmetic_type(tensors_of(product).front().type) == DataType::f32 &&
+           (conv == nullptr || (conv->direction == Direction::forward && !conv->transposed));
+}
+
+/// So that no family needs to know of expressions.
 class WithEpilogue final : public Solver {
 public:
     explicit WithEpilogue(SolverPointer inner) : Solver(inner->id(), inner->rank()), inner_(std::move(inner)) {}
@@ -42,8 +50,11 @@ public:
         return inner_->configs(without_epilogue(task), device);
     }
     [[nodiscard]] Plan plan(const Task& task, const DeviceInfo& device, const Config& config) const override {
-        return followed_by_epilogue(inner_->plan(without_epilogue(task), device, config), task, rank() == Rank::fast,
-                                    device);
+        Task bare = without_epilogue(task);
+        if (const std::optional<Stage> stage = epilogue_stage(task.problem); stage && is_finished_once(task.problem) && inner_->runs_epilogue(bare))
+            bare.epilogue = tensor::inline_epilogue_of(*stage, device);
+        Plan plan = inner_->plan(bare, device, config);
+        return bare.epilogue ? plan : followed_by_epilogue(std::move(plan), task, rank() == Rank::fast, device);
     }
 
 private:

@@ -168,7 +168,9 @@ public:
         Config config = usual_config(style(), size_of(std::get<Scatter>(task.problem).x.type), device);
         if (style() == Style::plain) return {config};
         if (!ScatterPlanner(task, device).has_lines()) config = config.changed_by("vector=1");
-        return {config.with("sorted", 1), config.with("sorted", 0)};
+        const auto& scatter = std::get<Scatter>(task.problem);
+        const int sorted = scatter.x.shape[scatter.axis] == 1 ? 0 : 1;
+        return {config.with("sorted", sorted), config.with("sorted", 1 - sorted)};
     }
 
     [[nodiscard]] Plan plan(const Task& task, const DeviceInfo& device, const Config& config) const override {

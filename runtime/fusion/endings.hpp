@@ -18,4 +18,7 @@ struct Ending {
 /// If the step is such a call, on tensors that all lie as the result does. That has no gaps.
 std::optional<Ending> ending_of(const Step& step, const Range& result, DataType type);
 
+/// The step as an Epilogue, with the buffer that it writes, if it is a function of that result alone.
+std::optional<std::pair<Epilogue, Buffer>> epilogue_in(const Step& step, const Range& result, DataType type);
+
 }  // namespace lockstep::runtime::fusion

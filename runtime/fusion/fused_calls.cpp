@@ -4,6 +4,7 @@
 
 #include "runtime/buffer_access.hpp"
 #include "runtime/lifetimes.hpp"
+#include "solvers/matrix/instructions.hpp"
 
 namespace lockstep::runtime::fusion {
 namespace {
@@ -45,6 +46,11 @@ Schedule schedule_of(Engine& engine, const Recording& recording, const std::vect
             return false;
         }
     };
+    schedule.launches_of = [&engine](const Step& step) { return engine.foresee(step.problem, step.options).plan.steps.size(); };
+    // Matrix units would have each image in NCHW copied first.
+    schedule.prefers_channels_last = [&engine](DataType type) {
+        return size_of(type) == 2 && solvers::matrix::has_matrix_units(engine.handle().info());
+    };
     return schedule;
 }
 
@@ -63,8 +69,11 @@ bool writes_only(const Step& step, const std::set<const Memory*>& constants) {
 FusedCalls::FusedCalls(Engine& engine, const Recording& recording, const std::vector<Parameter>& parameters)
     : parameters_(parameters.size()) {
     Schedule schedule = schedule_of(engine, recording, parameters);
+    put_channels_last(schedule);
     fuse_into_products(schedule);
     fuse_maps(schedule);
+    fuse_epilogues(schedule);
+    drop_repetitions(schedule);
 
     // What is kept takes at most an eighth of the device, and leaves half of it to the calls themselves.
     const std::size_t half = engine.handle().info().memory / 2;
@@ -136,6 +145,7 @@ void FusedCalls::lay_out(Engine& engine, const Schedule& schedule, const std::ve
 /// Compiles and checks each call. A product keeps its constant factor packed, as long as there is `room` for that.
 void FusedCalls::prepare(Engine& engine, const Schedule& schedule, const std::set<const Memory*>& constants,
                          std::size_t room) {
+    std::vector<Engine::Upcoming> upcoming;
     for (std::size_t index = 0; const Step& step : schedule.steps) {
         Call& call = calls_[index];
         const bool is_product =
@@ -147,9 +157,10 @@ void FusedCalls::prepare(Engine& engine, const Schedule& schedule, const std::se
             const std::size_t bytes = engine.foresee(step.problem, {.constant_operand = factor}).plan.derived.bytes;
             if (bytes > 0 && bytes <= room) room -= bytes, call.options.constant_operand = factor;
         }
-        engine.prepare(call.problem, call.options, BufferAccess::ranges_of(step.buffers));
+        upcoming.push_back({call.problem, call.options, BufferAccess::ranges_of(step.buffers)});
         ++index;
     }
+    engine.prepare_together(upcoming);
 }
 
 void FusedCalls::require_apart(const std::vector<Buffer>& buffers) const {

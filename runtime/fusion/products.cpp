@@ -111,6 +111,20 @@ public:
         return replace_both(std::move(*fused));
     }
 
+    /// The same for any function of the result alone, if the product's own kernels can run that.
+    std::optional<Place> take_epilogue() {
+        const Tensor& y = product_->operands[result_operand].tensor;
+        const std::optional<std::pair<Epilogue, Buffer>> found = epilogue_in(*next_, result_, y.type);
+        if (!found) return std::nullopt;
+        const auto& [epilogue, output] = *found;
+        std::vector<Buffer> buffers = product_->buffers;
+        buffers[result_operand] = output;
+        std::optional<Step> fused = checked(ops::with_epilogue(product_->problem, epilogue), std::move(buffers));
+        if (!fused || schedule_.launches_of(*fused) > schedule_.launches_of(*product_)) return std::nullopt;
+        if (ops::reads_output(product_->problem) && !move_to_output(result_, output, *fused)) return std::nullopt;
+        return replace_both(std::move(*fused));
+    }
+
 private:
     /// As it would run in the place of the second step.
     [[nodiscard]] std::optional<Step> checked(const Problem& problem, std::vector<Buffer> buffers) const try {
@@ -132,15 +146,7 @@ private:
             if (step != product_ && (step->touches(target) || (step->touches(addend) && step->options.workspace)))
                 return false;
         }
-        for (auto step = schedule_.steps.begin(); step != next_; ++step) {
-            if (!step->touches(addend)) continue;
-            std::vector<Buffer> buffers = step->buffers;
-            for (Buffer& buffer : buffers) {
-                const Range range = BufferAccess::range_of(buffer);
-                if (range.memory == addend.memory) buffer = output.slice(range.offset, range.size);
-            }
-            *step = Step(step->problem, std::move(buffers), step->options);
-        }
+        Schedule::replace_memory(schedule_.steps.begin(), next_, addend.memory, output);
         return true;
     }
 
@@ -155,26 +161,29 @@ private:
     Range result_;
 };
 
-std::optional<Place> absorb_next(Schedule& schedule, Place product, const std::set<const Memory*>& constants) {
-    if (!can_take_more(*product)) return std::nullopt;
-    const auto next = std::find_if(std::next(product), schedule.steps.end(),
-                                   [&](const Step& later) { return product->conflicts_with(later); });
-    if (next == schedule.steps.end()) return std::nullopt;
-    Absorber absorber(schedule, product, next);
-    const std::optional<Place> folded = absorber.fold_batch_norm(constants);
-    return folded ? folded : absorber.take_ending();
+/// A product moves to the step that it takes in, where the loop meets it again.
+void absorb_in_each_product(Schedule& schedule, const std::function<void(Absorber&)>& absorb) {
+    for (auto step = schedule.steps.begin(); step != schedule.steps.end();) {
+        const auto product = step++;
+        if (!can_take_more(*product)) continue;
+        const auto next = std::find_if(step, schedule.steps.end(), [&](const Step& later) { return product->conflicts_with(later); });
+        if (next == schedule.steps.end()) continue;
+        Absorber absorber(schedule, product, next);
+        absorb(absorber);
+    }
 }
 
 }  // namespace
 
 void fuse_into_products(Schedule& schedule) {
     const std::set<const Memory*> constants = schedule.constants();
-    // A product moves to the step that it takes in, where the loop meets it again.
-    for (auto step = schedule.steps.begin(); step != schedule.steps.end();) {
-        const auto following = std::next(step);
-        absorb_next(schedule, step, constants);
-        step = following;
-    }
+    absorb_in_each_product(schedule, [&](Absorber& absorber) {
+        if (!absorber.fold_batch_norm(constants)) absorber.take_ending();
+    });
+}
+
+void fuse_epilogues(Schedule& schedule) {
+    absorb_in_each_product(schedule, [](Absorber& absorber) { absorber.take_epilogue(); });
 }
 
 }  // namespace lockstep::runtime::fusion

@@ -80,13 +80,30 @@ bool Schedule::commutes_between(const Step& step, Place first, Place last) {
     return std::none_of(std::next(first), last, [&](const Step& other) { return step.conflicts_with(other); });
 }
 
-std::set<const Memory*> Schedule::constants() const {
+void Schedule::replace_memory(Place first, Place last, const Memory* memory, const Buffer& buffer) {
+    for (Step& step : std::ranges::subrange(first, last)) {
+        if (std::ranges::count(step.extents, memory, &Range::memory) == 0) continue;
+        std::vector<Buffer> buffers = step.buffers;
+        for (Buffer& own : buffers) {
+            const Range range = BufferAccess::range_of(own);
+            if (range.memory == memory) own = buffer.slice(range.offset, range.size);
+        }
+        step = Step(step.problem, std::move(buffers), step.options);
+    }
+}
+
+std::map<const Memory*, int> Schedule::writers() const {
     std::map<const Memory*, int> writers;
     for (const Step& step : steps) {
         for (std::size_t i = 0; i < step.operands.size(); ++i)
             writers[step.extent(i).memory] += step.operands[i].is_written() ? 1 : 0;
         if (step.options.workspace) writers[BufferAccess::range_of(*step.options.workspace).memory] += 2;
     }
+    return writers;
+}
+
+std::set<const Memory*> Schedule::constants() const {
+    std::map<const Memory*, int> writers = this->writers();
     std::set<const Memory*> found;
     std::ranges::copy_if(weights, std::inserter(found, found.end()),
                          [&](const Memory* weight) { return writers[weight] == 0; });

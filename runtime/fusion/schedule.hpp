@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <list>
+#include <map>
 #include <set>
 #include <vector>
 
@@ -48,12 +49,19 @@ struct Schedule {
     std::set<const Memory*> weights;
     /// Whether a fast solver takes the call.
     std::function<bool(const Step&)> runs_fast;
+    std::function<std::size_t(const Step&)> launches_of;
+    /// Whether the device's convolutions of that type are faster in NHWC.
+    std::function<bool(DataType)> prefers_channels_last;
 
     [[nodiscard]] Buffer new_intermediate(std::size_t bytes);
     /// Whether the caller, or a step after this one, may read it.
     [[nodiscard]] bool is_needed_after(Place step, const Range& range) const;
     /// Whether a step may pass all those between the two.
     [[nodiscard]] static bool commutes_between(const Step& step, Place first, Place last);
+    /// Has the steps from `first` to before `last` use a buffer in the place of that memory.
+    static void replace_memory(Place first, Place last, const Memory* memory, const Buffer& buffer);
+    /// How many steps write each. A workspace counts as two.
+    [[nodiscard]] std::map<const Memory*, int> writers() const;
     /// The weights that no step writes, and the intermediates that one step makes of those alone.
     [[nodiscard]] std::set<const Memory*> constants() const;
 };
@@ -62,5 +70,11 @@ struct Schedule {
 void fuse_into_products(Schedule& schedule);
 /// Joins expressions, reductions, softmax and norms into Maps, and drops the results that nothing reads.
 void fuse_maps(Schedule& schedule);
+/// Gives each product the Map that follows it, if that is a function of its result alone and saves a launch.
+void fuse_epilogues(Schedule& schedule);
+/// Drops each step that computes what an earlier one has.
+void drop_repetitions(Schedule& schedule);
+/// Keeps the images between convolutions with their channels last.
+void put_channels_last(Schedule& schedule);
 
 }  // namespace lockstep::runtime::fusion

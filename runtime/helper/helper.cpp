@@ -45,7 +45,11 @@ std::unique_ptr<backend::Handle> Helper::open(const backend::Handle& home, const
 }
 
 void Helper::build_ahead(const std::vector<backend::Program>& programs) {
-    connection_->ask(Request::build_ahead, backend::archive::words_of(programs));
+    // A few for each core at a time, since each request has the same timeout.
+    for (auto first = programs.begin(); first != programs.end();) {
+        const auto last = first + std::min<std::ptrdiff_t>(programs.end() - first, 4 * os::core_count());
+        connection_->ask(Request::build_ahead, backend::archive::words_of(std::vector(std::exchange(first, last), last)));
+    }
 }
 
 std::jthread Helper::fill_driver_cache(const backend::Handle& home,

@@ -1,6 +1,7 @@
 // kernels/attention/hopper.cl.
 #include "solvers/attention/tiled.hpp"
 #include "solvers/common/roles.hpp"
+#include "solvers/hopper/tiles.hpp"
 #include "solvers/tensor/workspace.hpp"
 
 namespace lockstep::solvers::attention {
@@ -91,8 +92,7 @@ public:
     [[nodiscard]] Objection refusal(const Task& task, const DeviceInfo& device) const override {
         const auto& attention = std::get<Attention>(task.problem);
         const AttentionShape shape(attention);
-        if (profile_of(device).matrix_units != backend::chips::MatrixUnits::wgmma)
-            return "it needs an NVIDIA Hopper GPU (sm_90)";
+        if (Objection objection = hopper::device_refusal(device)) return objection;
         if (attention.q.type == DataType::f32) return "it takes f16 and bf16";
         if (std::min({shape.batch, shape.heads, shape.queries, shape.keys, shape.size, shape.width}) == 0 ||
             std::max(shape.size, shape.width) > widest_head)
@@ -116,13 +116,13 @@ public:
             const bool is_wide = attention.v.shape[3] > 64;
             for (const bool overlaps : {is_wide, !is_wide}) {
                 for (const int columns : columns_for(attention, Sums::forward, overlaps, device))
-                    configs.push_back({{"columns", columns}, {"overlaps", overlaps ? 1 : 0}, {"turns", 0}});
+                    configs.push_back({{"columns", columns}, {"overlaps", overlaps ? 1 : 0}});
             }
             return configs;
         }
         for (const int columns : columns_for(attention, Sums::query_gradient, false, device)) {
             for (const int key_columns : columns_for(attention, Sums::key_gradients, false, device))
-                configs.push_back({{"columns", columns}, {"key_columns", key_columns}, {"turns", 0}});
+                configs.push_back({{"columns", columns}, {"key_columns", key_columns}});
         }
         return configs;
     }
@@ -154,7 +154,7 @@ public:
             const std::int64_t groups = std::min<std::int64_t>(heads * ceil_div(tiles, pairs ? 2 : 1), device.compute_units);
 
             AttentionLaunch launch = launch_for(task, tiling, device);
-            launch.add_results(statistics).define("TAKES_TURNS", config["turns"] != 0 || tiling.overlaps ? 1 : 0);
+            launch.add_results(statistics);
             if (blocks) blocks->add_to(launch);
             Storage own_words = spoilt;
             own_words.start += std::exchange(warps, warps + groups * Tiling::warps);

@@ -7,8 +7,9 @@ void add_activation(LaunchBuilder& launch, const Activation& activation) {
 }
 
 void add_fusion(LaunchBuilder& launch, IndexWriter& indices, const Fusion& fusion) {
-    if (!fusion.bias && fusion.activation == Activation{}) return;
+    if (!fusion.bias && fusion.activation == Activation{} && !fusion.epilogue) return;
     add_activation(launch, fusion.activation);
+    if (fusion.epilogue) launch.precede_with(fusion.epilogue->code).coefficients(fusion.epilogue->scalars);
     if (!fusion.bias) return;
     launch.buffer("bias", *fusion.bias, Access::read)
         .scalar("bias_batch_stride", fusion.batch_stride)

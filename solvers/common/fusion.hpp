@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "lockstep/problem.hpp"
@@ -8,6 +9,12 @@
 // The host's side of kernels/common/fusion.h.
 namespace lockstep::solvers {
 
+/// An Epilogue that runs in the kernel that finishes a result.
+struct InlineEpilogue {
+    std::string code;
+    NamedCoefficients scalars;
+};
+
 /// What follows alpha and beta, before a result is rounded.
 struct Fusion {
     std::optional<Storage> bias{};
@@ -15,6 +22,7 @@ struct Fusion {
     Axis axis{};                    ///< From a row or a column to its bias.
     bool by_row = true;
     Activation activation{};
+    std::shared_ptr<const InlineEpilogue> epilogue{};
 };
 
 /// Adds FUSION_PARAMETERS and defines the options that they depend on; nothing if there is nothing to fuse.

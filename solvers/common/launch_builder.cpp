@@ -52,7 +52,7 @@ LaunchBuilder::LaunchBuilder(std::string_view file, std::string entry, DataType 
 
 LaunchBuilder::LaunchBuilder(std::string_view preamble, std::string_view file, std::string entry, DataType real)
     : LaunchBuilder(file, std::move(entry), real) {
-    launch_.program.source.insert(0, preamble);
+    precede_with(preamble);
 }
 
 LaunchBuilder::LaunchBuilder(backend::Program program, std::string entry, DataType real)
@@ -65,6 +65,11 @@ LaunchBuilder& LaunchBuilder::define(const std::string& name, std::string_view v
 
 LaunchBuilder& LaunchBuilder::define(const std::string& name, std::int64_t value) {
     return define(name, std::to_string(value));
+}
+
+LaunchBuilder& LaunchBuilder::precede_with(std::string_view code) {
+    launch_.program.source.insert(0, code);
+    return *this;
 }
 
 LaunchBuilder& LaunchBuilder::limit_registers(int count) {
@@ -99,6 +104,11 @@ LaunchBuilder& LaunchBuilder::coefficient(std::string name, Which which) {
 
 LaunchBuilder& LaunchBuilder::coefficient(std::string name, backend::Coefficient coefficient) {
     launch_.arguments.push_back({std::move(name), coefficient});
+    return *this;
+}
+
+LaunchBuilder& LaunchBuilder::coefficients(const NamedCoefficients& all) {
+    for (const auto& [name, one] : all) coefficient(name, one);
     return *this;
 }
 

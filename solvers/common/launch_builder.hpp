@@ -28,6 +28,8 @@ struct Storage {
     std::int64_t listed = 0;  ///< The number of batches, if the role's list says where each starts.
 };
 
+using NamedCoefficients = std::vector<std::pair<std::string, backend::Coefficient>>;
+
 Storage storage_of(Role role, const Tensor& tensor);
 backend::BufferUse use_of(const Storage& storage, Access access);
 
@@ -47,6 +49,8 @@ public:
 
     LaunchBuilder& define(const std::string& name, std::string_view value);
     LaunchBuilder& define(const std::string& name, std::int64_t value);
+    /// Puts generated code before all that the program has so far.
+    LaunchBuilder& precede_with(std::string_view code);
     LaunchBuilder& limit_registers(int count);
     /// For a kernel of the tiled family: INPUT, OUTPUT, and how the device likes those to be read.
     LaunchBuilder& with_tiled_types(DataType input, DataType output, const backend::DeviceInfo& device);
@@ -58,6 +62,7 @@ public:
     LaunchBuilder& real(std::string name, double value);
     LaunchBuilder& coefficient(std::string name, Which which);
     LaunchBuilder& coefficient(std::string name, backend::Coefficient coefficient);
+    LaunchBuilder& coefficients(const NamedCoefficients& all);
     LaunchBuilder& alpha_and_beta();
     /// Adds the pointer `name`, and the `long` NAME_offset. To both, a complex number is two elements.
     LaunchBuilder& buffer(const std::string& name, const Storage& storage, Access access);

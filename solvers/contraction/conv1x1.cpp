@@ -41,7 +41,7 @@ Equivalent equivalent_of(const Task& task) {
         gemm.batch = conv.batch;
         gemm.stride_b = 0;
     }
-    Task as_gemm{validate(gemm)};
+    Task as_gemm{.problem = validate(gemm), .epilogue = task.epilogue};
     for (std::size_t i = 0; i < roles.size(); ++i) {
         as_gemm.set_alignment(i, task.alignment_of(roles[i]));
         if (task.constant == roles[i]) as_gemm.constant = i;
@@ -91,6 +91,8 @@ public:
         if (is_batched(std::get<Convolution>(task.problem))) return "in NCHW its tiles cannot span several images";
         return {};
     }
+
+    [[nodiscard]] bool runs_epilogue(const Task& task) const override { return gemm_->runs_epilogue(equivalent_of(task).task); }
 
     [[nodiscard]] std::vector<Config> configs(const Task& task, const DeviceInfo& device) const override {
         return gemm_->configs(equivalent_of(task).task, device);

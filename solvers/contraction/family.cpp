@@ -42,6 +42,11 @@ public:
         return family_->drawback(parts.front(), device);
     }
 
+    [[nodiscard]] bool runs_epilogue(const Task& task) const override {
+        const std::optional<Lowering> lowering = family_->runs_epilogues() ? lower(task) : std::nullopt;
+        return lowering && lowering->scaled.empty() && lowering->expansions.empty();
+    }
+
     [[nodiscard]] std::vector<Config> configs(const Task& task, const DeviceInfo& device) const override {
         return family_->configs(lower(task)->parts.front(), device);
     }
@@ -75,6 +80,7 @@ private:
             for (Contraction& part : lowering->parts) {
                 part.reads_c &= reads_output(task.problem);
                 part.constant = task.constant;
+                part.fusion.epilogue = task.epilogue;
             }
         }
         return lowering;

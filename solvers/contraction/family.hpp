@@ -20,6 +20,8 @@ public:
     [[nodiscard]] virtual Features features() const { return {}; }
     /// Whether its kernels find every batch with BATCH_START. If not, batches by offsets may take a launch each.
     [[nodiscard]] virtual bool reads_lists() const { return false; }
+    /// Whether its kernels apply a Fusion's epilogue.
+    [[nodiscard]] virtual bool runs_epilogues() const { return false; }
     /// Whether it would have to copy an input that has no vectors.
     [[nodiscard]] virtual bool needs_vectors() const { return false; }
     [[nodiscard]] virtual Objection refusal(const Contraction& part, const DeviceInfo& device) const = 0;

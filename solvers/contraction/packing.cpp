@@ -70,7 +70,7 @@ backend::Launch Packing::launch(const DeviceInfo& device) const {
     const std::int64_t spread = transposes ? transposing_spread : 1;
     const View packed = copy();
     LaunchBuilder launch("contraction/pack.cl", "pack_view", view.storage.type);
-    launch.define("INPUT", view.storage.type == DataType::f32 ? "f32" : "f16")
+    launch.define("INPUT", size_of(view.storage.type) == 2 ? "f16" : name_of(view.storage.type))
         .define("LINES", lines_of_item)
         .scalar("rows", static_cast<std::uint32_t>(rows))
         .scalar("columns", static_cast<std::uint32_t>(columns))

@@ -13,12 +13,19 @@ class Hopper final : public tensor_cores::TensorCoreFamily {
 public:
     [[nodiscard]] std::string name() const override { return "hopper"; }
 
+    [[nodiscard]] Features features() const override {
+        Features features = tensor_cores::real_features();
+        features.push_back(Feature::int8);
+        return features;
+    }
+
 private:
     [[nodiscard]] int depth_bytes() const override { return Tile::depth_bytes; }
 
-    [[nodiscard]] Objection device_refusal(const DeviceInfo& device) const override {
-        if (profile_of(device).matrix_units == backend::chips::MatrixUnits::wgmma) return {};
-        return "it needs an NVIDIA Hopper GPU (sm_90)";
+    [[nodiscard]] Objection device_refusal(const DeviceInfo& device) const override { return hopper::device_refusal(device); }
+
+    [[nodiscard]] Objection input_refusal(const Contraction& part, const DeviceInfo& device) const override {
+        return part.a.storage.type == DataType::i8 ? Objection() : TensorCoreFamily::input_refusal(part, device);
     }
 
     [[nodiscard]] std::vector<Config> ranked_configs(const Contraction& part, const DeviceInfo& device) const override {

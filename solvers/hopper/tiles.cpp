@@ -47,6 +47,11 @@ Config config_of(const Tile& tile, bool tma, std::int64_t slices) {
 
 }  // namespace
 
+Objection device_refusal(const DeviceInfo& device) {
+    if (profile_of(device).matrix_units == backend::chips::MatrixUnits::wgmma) return {};
+    return "it needs an NVIDIA Hopper GPU (sm_90)";
+}
+
 Tile tile_of(const Config& config) {
     return {config["tile_m"], config["tile_n"], config["buffers"], config["residents"]};
 }

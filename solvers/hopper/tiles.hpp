@@ -23,6 +23,8 @@ struct Tile {
     [[nodiscard]] int chunk() const { return n % 64 == 0 ? 64 : n % 32 == 0 ? 32 : 16; }
 };
 
+Objection device_refusal(const DeviceInfo& device);
+
 Tile tile_of(const Config& config);
 
 /// Why the kernel cannot be built with this tile.

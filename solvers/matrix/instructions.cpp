@@ -82,4 +82,8 @@ MatrixSet emulated_set() {
     fail(ErrorKind::invalid, "LOCKSTEP_EMULATE is '", wanted, "'; it must be one of ", join(names, ", "));
 }
 
+bool has_matrix_units(const backend::DeviceInfo& device) {
+    return backend::chips::profile_of(device).matrix_set != MatrixSet::none || emulated_set() != MatrixSet::none;
+}
+
 }  // namespace lockstep::solvers::matrix

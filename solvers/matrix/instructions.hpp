@@ -36,4 +36,7 @@ const Instruction* instruction_for(MatrixSet set, DataType input);
 /// The set that LOCKSTEP_EMULATE names, or none. Throws ErrorKind::invalid for an unknown name.
 MatrixSet emulated_set();
 
+/// Its own, or emulated ones.
+bool has_matrix_units(const backend::DeviceInfo& device);
+
 }  // namespace lockstep::solvers::matrix

@@ -14,10 +14,9 @@ using tensor_cores::Vectors;
 
 constexpr std::array<Tile, 7> tiles{{{128, 128}, {256, 64}, {64, 256}, {128, 64}, {64, 128}, {128, 32}, {64, 64}}};
 
-/// Whether cp.async can copy it as it lies. It transposes nothing, and ldmatrix only 16-bit elements.
+/// Whether cp.async can copy it as it lies. It transposes nothing, and fragments of i8 cannot be read across their lines.
 bool suits_async(const Instruction& instruction, Vectors input) {
-    const std::int64_t bytes = input.width * static_cast<std::int64_t>(size_of(instruction.input));
-    return instruction.unit->has_ptx && (is_short(instruction) || (input.along == Along::columns && bytes == 16));
+    return instruction.unit->has_ptx && (instruction.input != DataType::i8 || (input.along == Along::columns && input.width == 16));
 }
 
 void define_register_loader(LaunchBuilder& launch, char name, const View& view, Vectors input) {
@@ -81,8 +80,9 @@ int Kernel::registers(const Tile& tile) const {
 int Kernel::stages(const Tile& tile) const {
     constexpr int kept_by_opencl = 128;  // NVIDIA's adds a byte, padded to our alignment.
     constexpr int exchange_bytes = 64;   // Of kernels/matrix/emulation.h.
-    const int room =
-        static_cast<int>(device_.local_memory) - kept_by_opencl - (is_emulated_ ? threads_ * exchange_bytes : 0);
+    // Where a group may have more than the device reports, several should still fit on a core.
+    const std::size_t memory = std::max(device_.local_memory, profile_.static_local_memory / 3);
+    const int room = static_cast<int>(memory) - kept_by_opencl - (is_emulated_ ? threads_ * exchange_bytes : 0);
     const bool b_is_along_depth = !is_async_ || inputs_[1].along == Along::columns;
     return std::min(is_async_ ? 4 : 2,
                     room / tensor_cores::stage_bytes(tile.m, tile.n, b_is_along_depth, stage_depth_bytes));

@@ -161,7 +161,7 @@ private:
         walk_.add_units(launch, form_);
         walk_.add_modes(launch);
         for (std::size_t i = 0; i < walk_.tensors.size(); ++i) walk_.add_tensor(launch, form_, i);
-        add_scalars(launch, expression_, first_scalar_);
+        launch.coefficients(scalars_of(expression_, first_scalar_));
         Effort effort = effort_of(expression_, form_);
         const std::int64_t steps =
             tiling.slice_units / (tiling.lanes * form_.batch) * (part.stage == 0 ? rows_.passes : 1);
@@ -206,18 +206,6 @@ Effort effort_of(const Expression& expression, const Form& form) {
     return {.instructions = 32 + effort.instructions * values, .loop_rounds = 2 + effort.loop_rounds * values};
 }
 
-void add_scalars(TensorLaunch& launch, const Expression& expression, std::size_t first_scalar) {
-        for (std::size_t i = 0; i < expression.nodes.size(); ++i) {
-            using backend::ScalarType;
-            const Node& node = expression.nodes[i];
-            const ScalarType type = node.type == DataType::i64   ? ScalarType::i64
-                                    : node.type == DataType::f64 ? ScalarType::f64
-                                                                 : ScalarType::f32;
-            if (node.kind == Node::Kind::scalar)
-                launch.coefficient(scalar_name(i), {first_scalar + static_cast<std::size_t>(node.number), type});
-        }
-}
-
 std::size_t leader_of(const Expression& expression) {
     // Where every element is written, whole writes matter more than whole reads.
     for (std::size_t own = 0; has_rows(expression) && own < expression.operands.size(); ++own) {
@@ -242,12 +230,13 @@ bool has_lines_in_rows(const Expression& expression) {
 
 std::vector<Config> map_configs(Style style, const Stages& stages, const DeviceInfo& device) {
     std::size_t element_size = 1;
-    bool reduces = false, has_many_totals = false;
+    bool reduces = false, has_many_totals = false, keeps_one_row = false;
     for (const Stage& stage : stages) {
         const Expression expression = expression_of(stage.map);
         reduces = reduces || expression.phases > 0;
         has_many_totals |= stages.size() == 1 && expression.phases == 1 && !has_lines_in_rows(expression) &&
                            print(expression).most_fields > 1;
+        keeps_one_row |= expression.operands.size() == 2 && print(expression).keeps_values;
         for (const Expression::Operand& operand : expression.operands) {
             if (!is_small(operand)) element_size = std::max(element_size, size_of(operand.tensor.type));
         }
@@ -257,6 +246,8 @@ std::vector<Config> map_configs(Style style, const Stages& stages, const DeviceI
     if (style == Style::simt && reduces) first = first.changed_by("batch=4");
     // With 8 rows' totals, too few work-items fit on a core.
     if (style == Style::simt && has_many_totals && first["vector"] > 4) first = first.changed_by("vector=4");
+    // A softmax holds 32 exponentials. Left to itself, NVIDIA's compiler takes so many registers that only two groups fit on a core.
+    if (style == Style::simt && keeps_one_row && element_size == 2) first = first.changed_by("registers=80");
     std::vector configs{first};
     if (reduces) configs.push_back(first.changed_by("slices=1"));
     if (style == Style::simt) configs.push_back(first.changed_by("batch=1"));

@@ -23,7 +23,5 @@ Plan plan_of(const Stage& stage, const Task& task, Style style, const Config& co
 Expression expression_to_run(Map map);
 /// Of one step of a work-item.
 Effort effort_of(const Expression& expression, const Form& form);
-/// SCALAR_PARAMETERS.
-void add_scalars(TensorLaunch& launch, const Expression& expression, std::size_t first_scalar);
 
 }  // namespace lockstep::solvers::tensor

@@ -203,6 +203,7 @@ private:
             if (node.kind == NodeKind::scalar)
                 scalars += concat(", SCALAR(", type_of(number), ") ", scalar_name(number));
             if (!node.varies && has_variable(number)) row_values += concat("f(n", number, ", ", type_of(number), ") ");
+            printed_.keeps_values = printed_.keeps_values || is_kept_[number];
             if (is_kept_[number]) kept_values += concat("f(kept", number, ", ", type_of(number), ") ");
         }
         for (std::size_t operand = expression_.first_output(); operand < expression_.operands.size(); ++operand)
@@ -300,6 +301,18 @@ std::string input_name(std::size_t operand) { return concat("in", operand); }
 std::string output_name(std::size_t operand) { return concat("out", operand); }
 std::string index_name(std::size_t node) { return concat("index", node); }
 std::string scalar_name(std::size_t node) { return concat("scalar", node); }
+
+NamedCoefficients scalars_of(const Expression& expression, std::size_t first_scalar) {
+    using backend::ScalarType;
+    NamedCoefficients scalars;
+    for (std::size_t i = 0; i < expression.nodes.size(); ++i) {
+        const Node& node = expression.nodes[i];
+        const ScalarType type = node.type == DataType::i64 ? ScalarType::i64 : node.type == DataType::f64 ? ScalarType::f64 : ScalarType::f32;
+        if (node.kind == NodeKind::scalar)
+            scalars.emplace_back(scalar_name(i), backend::Coefficient{first_scalar + static_cast<std::size_t>(node.number), type});
+    }
+    return scalars;
+}
 
 Printed print(const Expression& expression) { return Printer(expression).print(); }
 

@@ -21,7 +21,7 @@ void define_loader(LaunchBuilder& launch, const std::string& name, const View& v
 
 }  // namespace
 
-Features TensorCoreFamily::features() const {
+Features real_features() {
     Features features = all_features();
     std::erase(features, Feature::int8);
     std::erase(features, Feature::complex);
@@ -61,6 +61,9 @@ Objection TensorCoreFamily::drawback(const Contraction& part, const DeviceInfo& 
     if (std::min(part.m(), part.n()) == 1 && part.batch > 1 && (is_windowed(part.a) || is_windowed(part.b))) {
         return "its tiles would be nearly empty";
     }
+    constexpr std::int64_t large_matrix = 1 << 20;
+    if (std::min(part.m(), part.n()) == 1 && part.m() * part.n() >= large_matrix / part.k() && part.k() >= 128 && !is_windowed(part.a) && !is_windowed(part.b))
+        return "for one vector, its tiles would leave most cores idle";
     std::vector<double> copies;
     if (part.restaged > 0) copies.push_back(part.restaged);
     for (const std::optional<Packing>& packing : packings_on(device, part, false)) {
@@ -104,7 +107,7 @@ Plan TensorCoreFamily::plan(const Contraction& part, const DeviceInfo& device, c
                            [&](const Contraction& sliced, const Slicing& slicing) {
                                Plan slice = contract(sliced, slicing, device, config);
                                slice.numerics = {.roundings = slicing.depth,
-                                                 .uses_matrix_units = is_short,
+                                                 .uses_matrix_units = is_short && part.a.storage.type != DataType::i8,
                                                  .uses_tf32 = is_short && part.a.storage.type == DataType::f32};
                                return slice;
                            }));

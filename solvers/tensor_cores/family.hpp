@@ -15,7 +15,7 @@ struct Shape {
 /// What the families for matrix units share: types, packed inputs and slices.
 class TensorCoreFamily : public Family {
 public:
-    [[nodiscard]] Features features() const override;
+    [[nodiscard]] bool runs_epilogues() const final { return true; }
     [[nodiscard]] bool needs_vectors() const final { return true; }
     [[nodiscard]] Objection refusal(const Contraction& part, const DeviceInfo& device) const final;
     [[nodiscard]] Objection drawback(const Contraction& part, const DeviceInfo& device) const override;
@@ -28,7 +28,7 @@ protected:
     [[nodiscard]] virtual Objection device_refusal(const DeviceInfo& device) const = 0;
     /// Of the inputs' type and layout, on a device that it takes.
     [[nodiscard]] virtual Objection input_refusal(const Contraction& part, const DeviceInfo& device) const;
-    /// Whether it multiplies 16-bit or TF32 factors. Only those are packed, and only their sums are truncated.
+    /// Whether its loaders take only vectors_of an input, so that others are packed. The real sums of such factors are truncated.
     [[nodiscard]] virtual bool has_short_factors(const Contraction& /*part*/, const DeviceInfo& /*device*/) const {
         return true;
     }
@@ -42,6 +42,9 @@ protected:
 private:
     [[nodiscard]] Packings packings_on(const DeviceInfo& device, const Contraction& part, bool widens) const;
 };
+
+/// All but i8 and complex numbers.
+Features real_features();
 
 /// Adds the options of the shared parts, and CONTRACTION_PARAMETERS. `inputs` says how A and B are read.
 void add_shared_parts(LaunchBuilder& launch, const Contraction& part, const Slicing& slicing, const Shape& shape,

@@ -16,8 +16,9 @@ bool is_plain(const View& view) { return view.rows.size() == 1 && view.columns.s
 
 std::optional<Vectors> vectors_of(const View& input) {
     // Tensor cores transpose 16-bit elements only.
-    if (input.storage.type == DataType::f32) {
-        return has_vectors(input, Along::columns, 4) ? std::optional(Vectors{Along::columns, 4}) : std::nullopt;
+    if (size_of(input.storage.type) != 2) {
+        const Vectors widest{Along::columns, widest_vector(input)};
+        return has_vectors(input, widest.along, widest.width) ? std::optional(widest) : std::nullopt;
     }
     for (const std::int64_t width : {8, 4}) {
         for (const Along along : {Along::columns, Along::rows}) {
@@ -41,7 +42,7 @@ Packings packings_of(const Contraction& part, bool widens) {
         constexpr std::int64_t many_uses = 4096;
         const std::optional<Vectors> vectors = vectors_of(input);
         if (vectors && (vectors->width == widest_vector(input) || !is_plain(input) || uses < many_uses)) return {};
-        const Along along = input.storage.type == DataType::f32 ? Along::columns : contiguous_axis(input);
+        const Along along = size_of(input.storage.type) != 2 ? Along::columns : contiguous_axis(input);
         Packing copy(input, along, part.batch, part.constant == input.storage.role ? backend::derived_role : role);
         if (vectors && (!widens || copy.size() > largest_size)) return {};
         return copy;

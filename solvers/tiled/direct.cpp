@@ -23,6 +23,8 @@ public:
         return features;
     }
 
+    [[nodiscard]] bool runs_epilogue(const Task& /*task*/) const override { return true; }
+
     [[nodiscard]] Objection refusal(const Task& task, const DeviceInfo& /*device*/) const override {
         constexpr std::int64_t most_in_group = 16, most_outputs = 4, most_phases = 64;
         const Shape shape(task);

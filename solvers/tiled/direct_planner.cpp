@@ -87,7 +87,7 @@ Plan Planner::image_plan(std::int64_t run) const {
     launch.index("w_row", w.strides[0]);
     launch.index("w_column", w.strides[1]);
     launch.add_planes('c', shape_.tiled, Access::write, of_tile_);
-    launch.add_ending(given);
+    launch.add_ending(given, task_.epilogue);
     Plan plan{.steps = {launch.over_items(count, device_, effort_of(run * shape_.reads))},
               .numerics = {.roundings = shape_.reads * shape_.taps()}};
     mend_data_gradient(plan, task_, device_);

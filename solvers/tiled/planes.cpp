@@ -56,8 +56,9 @@ void PlanesLaunch::add_planes(char name, const Planes& planes, Access access, Ve
     writes_channel_vectors_ = vectors == Vectors::of_channels;
 }
 
-void PlanesLaunch::add_ending(const Convolution& conv) {
+void PlanesLaunch::add_ending(const Convolution& conv, std::shared_ptr<const InlineEpilogue> epilogue) {
     Fusion fusion{.axis = {{conv.out_channels, 1}}, .by_row = writes_channel_vectors_, .activation = conv.activation};
+    fusion.epilogue = std::move(epilogue);
     if (conv.bias) fusion.bias = storage_of(*bias_operand(conv), tensors_of(conv).back());
     add_fusion(*this, indices_, fusion);
 }

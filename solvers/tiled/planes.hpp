@@ -38,7 +38,7 @@ public:
     /// Adds the pointer `name` and PLANES_PARAMETERS(name), and defines NAME_DENSE and NAME_VECTORS.
     void add_planes(char name, const Planes& planes, Access access, Vectors vectors);
     /// Adds FUSION_PARAMETERS, after the written planes.
-    void add_ending(const Convolution& conv);
+    void add_ending(const Convolution& conv, std::shared_ptr<const InlineEpilogue> epilogue = {});
 
 private:
     IndexWriter indices_;

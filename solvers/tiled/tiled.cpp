@@ -38,6 +38,7 @@ class Tiled final : public Family {
 public:
     [[nodiscard]] std::string name() const override { return "tiled"; }
     [[nodiscard]] Features features() const override { return all_features(); }
+    [[nodiscard]] bool runs_epilogues() const override { return true; }
     [[nodiscard]] bool reads_lists() const override { return true; }
 
     [[nodiscard]] Objection refusal(const Contraction& part, const DeviceInfo& device) const override {

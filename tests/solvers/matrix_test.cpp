@@ -87,6 +87,14 @@ TEST_CASE("matrix units: slices, bias, activation and lists of batches") {
     for (const int slices : {1, 3}) check_gemm_in({DataType::f16, DataType::i8}, gemm, in_smallest_tile(slices));
 }
 
+TEST_CASE("matrix units: an epilogue in the product's kernel") {
+    if (skips_without_matrix_units()) return;
+    Gemm gemm{.m = 72, .n = 40, .k = 96, .type = DataType::f16, .alpha = 0.25, .bias = Bias::per_row};
+    gemm.epilogue = {"silu(y) * gain", {}, {{"gain", 0.5}}};
+    CHECK(handle().explain(gemm, {"mma.gemm", "tile_m=64,tile_n=64,slices=1"}).steps.size() == 1);
+    check_gemm_in({DataType::f16}, gemm);
+}
+
 TEST_CASE("matrix units: complex numbers, where the real ones have an instruction") {
     if (skips_without_matrix_units()) return;
     for (const DataType type : {DataType::cf32, DataType::cf64}) {

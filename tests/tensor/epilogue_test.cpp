@@ -20,6 +20,27 @@ TEST_CASE("an epilogue follows the bias and the activation") {
     CHECK(results_of(gemm, operands)[0] == std::vector<double>{8.5, 7, 2.5, 1});
 }
 
+TEST_CASE("a GPU's kernels apply a function of the result alone, with the bits of a launch of its own") {
+    const Epilogue epilogue{"t = gelu(y); f16(t) * (gain + 1) + y", {}, {{"gain", 0.5}}};
+    const Gemm gemm{.m = 37, .n = 5, .k = 300, .type = DataType::f16, .alpha = 0.25, .beta = 1, .activation = {.high = 2}};
+    const Convolution depthwise{.batch = 2, .in_channels = 4, .out_channels = 4, .image = {7, 6}, .filter = {3, 3}, .groups = 4, .bias = true};
+    const auto check = [&](auto product, const Options& options) {
+        const std::size_t launches = handle().explain(product, options).steps.size();
+        product.epilogue = epilogue;
+        CHECK(handle().explain(product, options).steps.size() == launches);
+        const ops::Inputs inputs(product);
+        check_on_inputs(inputs, {options});
+        product.epilogue.expression += " + 0 * (index() < 0)";
+        CHECK(handle().explain(product, options).steps.size() == launches + 1);
+        const ops::Inputs apart(product);
+        CHECK(ops::Harness(handle(), inputs).run(options).outputs[0].values() ==
+              ops::Harness(handle(), apart).run(options).outputs[0].values());
+    };
+    check(gemm, {"tiled.skinny"});
+    check(gemm, {"tiled.gemm"});
+    check(depthwise, {"tiled.grouped"});
+}
+
 TEST_CASE("a convolution takes a residual and any activation") {
     Convolution conv{.batch = 2,
                      .in_channels = 5,

@@ -4,6 +4,7 @@
 
 #include "ops/tensor.hpp"
 #include "tests/failure.hpp"
+#include "tests/scratch.hpp"
 #include "tests/solvers/support.hpp"
 #include "verify/random.hpp"
 
@@ -11,7 +12,7 @@ namespace lockstep::test {
 namespace {
 
 /// A tensor in one of a Script's buffers.
-struct Variable {
+struct Value {
     std::size_t slot;
     Tensor tensor;
 };
@@ -21,14 +22,14 @@ class Script {
 public:
     enum class Role { input, weight, output, hidden };
 
-    Variable make(Role role, Tensor tensor) {
+    Value make(Role role, Tensor tensor) {
         if (tensor.strides.empty()) tensor.strides = ops::packed_strides(tensor.shape);
         Slot& slot = slots_.emplace_back(Slot{role, tensor, graph_.intermediate(bytes_of(tensor))});
         slot.plain = handle().allocate(bytes_of(tensor)), slot.fused = handle().allocate(bytes_of(tensor));
         refill(slots_.size() - 1);
         return {slots_.size() - 1, tensor};
     }
-    void expose(const Variable& variable) {
+    void expose(const Value& variable) {
         if (slots_[variable.slot].role == Role::hidden) slots_[variable.slot].role = Role::output;
     }
 
@@ -42,9 +43,9 @@ public:
             handle().write(buffer, array.bytes().data(), buffer.size());
     }
 
-    void add(const Problem& problem, const std::vector<Variable>& operands) {
+    void add(const Problem& problem, const std::vector<Value>& operands) {
         std::vector<Buffer> intermediates, plain;
-        for (const Variable& operand : operands) {
+        for (const Value& operand : operands) {
             intermediates.push_back(slots_[operand.slot].intermediate);
             plain.push_back(slots_[operand.slot].plain);
         }
@@ -53,16 +54,16 @@ public:
     }
 
     /// Of the inputs a, b and c.
-    Variable map(std::string expression, const std::vector<Variable>& inputs, const Variable& y, Dims axes = {}) {
+    Value map(std::string expression, const std::vector<Value>& inputs, const Value& y, Dims axes = {}) {
         Map problem{.expression = std::move(expression), .outputs = {{"y", y.tensor}}, .axes = std::move(axes)};
-        for (const Variable& input : inputs)
+        for (const Value& input : inputs)
             problem.inputs.push_back({std::string(1, static_cast<char>('a' + problem.inputs.size())), input.tensor});
-        std::vector<Variable> operands = inputs;
+        std::vector<Value> operands = inputs;
         operands.push_back(y);
         add(problem, operands);
         return y;
     }
-    Variable map(std::string expression, const std::vector<Variable>& inputs) {
+    Value map(std::string expression, const std::vector<Value>& inputs) {
         return map(std::move(expression), inputs, make(Role::hidden, inputs[0].tensor));
     }
 
@@ -122,11 +123,11 @@ using enum Script::Role;
 
 TEST_CASE("a chain of expressions becomes one call with the same bits, however each has shaped its tensors") {
     Script script;
-    const Variable x = script.make(input, {DataType::f16, {6, 40}}), bias = script.make(input, {DataType::f32, {40}});
-    const Variable sum = script.map("a + b", {x, bias});
-    const Variable flat = script.map("t = a * 1e-1; gelu(t) + t", {{sum.slot, {DataType::f16, {240}, {1}}}});
-    const Variable cube{flat.slot, {DataType::i16, {6, 5, 8}, {40, 8, 1}}};
-    const Variable turned = script.make(hidden, {DataType::i16, {6, 5, 8}, {1, 48, 6}});
+    const Value x = script.make(input, {DataType::f16, {6, 40}}), bias = script.make(input, {DataType::f32, {40}});
+    const Value sum = script.map("a + b", {x, bias});
+    const Value flat = script.map("t = a * 1e-1; gelu(t) + t", {{sum.slot, {DataType::f16, {240}, {1}}}});
+    const Value cube{flat.slot, {DataType::i16, {6, 5, 8}, {40, 8, 1}}};
+    const Value turned = script.make(hidden, {DataType::i16, {6, 5, 8}, {1, 48, 6}});
     script.add(Copy{cube.tensor, turned.tensor}, {cube, turned});
     script.map("a > 0 ? 3 * a : -1", {{turned.slot, {DataType::f16, {240}, {1}}}},
                script.make(output, {DataType::i8, {240}}));
@@ -139,11 +140,11 @@ TEST_CASE("a chain of expressions becomes one call with the same bits, however e
 TEST_CASE("expressions join the reductions and norms beside them") {
     Script script;
     const Tensor rows{DataType::f32, {7, 33}}, per_row{DataType::f32, {7, 1}};
-    const Variable x = script.make(input, rows), sum = script.map("a + b", {x, script.make(input, rows)});
-    const Variable mean = script.make(hidden, per_row), squares = script.map("a * a", {sum});
+    const Value x = script.make(input, rows), sum = script.map("a + b", {x, script.make(input, rows)});
+    const Value mean = script.make(hidden, per_row), squares = script.map("a * a", {sum});
     script.add(Reduce{Reduction::mean, rows, per_row}, {squares, mean});
-    const Variable scale = script.map("rsqrt(a + 1e-5)", {{mean.slot, {DataType::f32, {7}, {1}}}});
-    const Variable normed = script.map("a * b", {sum, {scale.slot, mean.tensor}}), shares = script.make(hidden, rows);
+    const Value scale = script.map("rsqrt(a + 1e-5)", {{mean.slot, {DataType::f32, {7}, {1}}}});
+    const Value normed = script.map("a * b", {sum, {scale.slot, mean.tensor}}), shares = script.make(hidden, rows);
     script.add(Softmax{rows}, {normed, shares});
     script.map("y + a", {shares}, x);
     script.expose(sum);
@@ -153,7 +154,7 @@ TEST_CASE("expressions join the reductions and norms beside them") {
 
 TEST_CASE("calls stay apart where one kernel would read what it overwrites") {
     Script script;
-    const Variable x = script.make(input, {DataType::f32, {16, 16}}), doubled = script.map("2 * a", {x});
+    const Value x = script.make(input, {DataType::f32, {16, 16}}), doubled = script.map("2 * a", {x});
     script.map("a", {doubled}, {x.slot, {DataType::f32, {16, 16}, {1, 16}}});
     CHECK(script.fused().calls().size() == 2);
     script.check_agreement(0);
@@ -162,10 +163,10 @@ TEST_CASE("calls stay apart where one kernel would read what it overwrites") {
 struct ResidualBlock : Script {
     const Convolution conv{.batch = 2, .in_channels = 8, .out_channels = 8, .image = {6, 6}, .filter = {1, 1}};
     const Tensor image{DataType::f32, {2, 8, 6, 6}}, channels{DataType::f32, {8}};
-    std::vector<Variable> weights;
+    std::vector<Value> weights;
 
-    Variable layer(const Variable& x) {
-        const Variable y = make(hidden, image), normed = make(hidden, image);
+    Value layer(const Value& x) {
+        const Value y = make(hidden, image), normed = make(hidden, image);
         const std::size_t first = weights.size();
         for (const Tensor& tensor : {operands_of(conv)[1], channels, channels, channels, channels})
             weights.push_back(make(weight, tensor));
@@ -176,8 +177,8 @@ struct ResidualBlock : Script {
     }
 
     ResidualBlock() {
-        const Variable skip = map("relu(a)", {layer(make(input, image))});
-        const Variable inner = map("clamp(a, 0, 6)", {layer(skip)});
+        const Value skip = map("relu(a)", {layer(make(input, image))});
+        const Value inner = map("clamp(a, 0, 6)", {layer(skip)});
         expose(map("leaky_relu(a, 0.25)", {map("a + 1 * b", {layer(inner), skip})}));
     }
 };
@@ -190,9 +191,64 @@ TEST_CASE_FIXTURE(ResidualBlock, "a convolution takes in its batch norm, residua
 
 TEST_CASE_FIXTURE(ResidualBlock, "a weight that changes is not served stale") {
     check_agreement(1e-6);
-    for (const Variable& changed : weights) {
+    for (const Value& changed : weights) {
         refill(changed.slot);
         check_agreement(1e-6);
+    }
+}
+
+TEST_CASE("a product takes in a chain of functions where its kernel can run them") {
+    Script script;
+    const Tensor square{DataType::f32, {24, 24}};
+    const Value product = script.make(hidden, square);
+    script.add(Gemm{.m = 24, .n = 24, .k = 24, .alpha = 0.125}, {script.make(input, square), script.make(input, square), product});
+    script.expose(script.map("a * b", {script.map("sigmoid(a)", {product}), product}));
+    CHECK(script.fused().calls().size() == (is_cpu() ? 2 : 1));
+    script.check_agreement(0);
+}
+
+TEST_CASE("a call that repeats an earlier one is dropped, unless an input has changed between them") {
+    for (const bool changes : {false, true}) {
+        Script script;
+        const Tensor row{DataType::f32, {40}};
+        const Value x = script.make(input, row), first = script.make(hidden, row), second = script.make(hidden, row);
+        script.add(Scan{.x = row}, {x, first});
+        if (changes) script.map("a + 1", {x}, x);
+        script.add(Scan{.x = row}, {x, second});
+        script.expose(script.map("a + 2 * b", {first, second}));
+        CHECK(script.fused().calls().size() == (changes ? 4 : 2));
+        script.check_agreement(0);
+    }
+}
+
+TEST_CASE("with matrix units, the images between convolutions keep their channels last unless a call cannot follow") {
+    const Variable emulated("LOCKSTEP_EMULATE", "sm_80");
+    for (const bool scans : {false, true}) {
+        Script script;
+        const auto image = [](std::int64_t channels, std::int64_t side) { return Tensor{DataType::bf16, {2, channels, side, side}}; };
+        const auto convolved = [&](const Value& x, std::int64_t filter) {
+            const Convolution conv{.type = DataType::bf16, .batch = 2, .in_channels = x.tensor.shape[1], .out_channels = 8, .image = {x.tensor.shape[2], x.tensor.shape[3]},
+                                   .filter = {filter, filter}, .padding = {filter / 2, filter / 2}, .alpha = 0.125};
+            const Value y = script.make(hidden, operands_of(conv)[2]);
+            script.add(conv, {x, script.make(weight, operands_of(conv)[1]), y});
+            return y;
+        };
+        const Value first = convolved(script.make(input, image(3, 6)), 3), flat{first.slot, {DataType::bf16, {576}, {1}}};
+        script.map("abs(a) - 0.25", {flat}, flat);
+        const Value pooled = script.make(hidden, image(8, 3)), joined = script.make(hidden, image(16, 3));
+        script.add(Pool{.x = first.tensor, .window = {2, 2}}, {first, pooled});
+        const Value second = convolved(pooled, 1), halves{joined.slot, {DataType::bf16, {2, 2, 72}, {144, 72, 1}}};
+        script.map("a * b", {{second.slot, {DataType::bf16, {2, 1, 72}, {72, 0, 1}}}, script.make(input, {DataType::bf16, {2, 1}})}, halves);
+        if (scans) script.add(Scan{.x = joined.tensor}, {joined, script.make(output, joined.tensor)});
+        script.expose(convolved(joined, 3));
+
+        std::vector<Layout> layouts;
+        for (const Problem& call : script.fused().calls()) {
+            if (const auto* conv = std::get_if<Convolution>(&call)) layouts.insert(layouts.end(), {conv->layout, conv->y_layout.value()});
+        }
+        using enum Layout;
+        CHECK(layouts == std::vector{nchw, nhwc, nhwc, nhwc, scans ? nchw : nhwc, nchw});
+        script.check_agreement(0x1p-7);
     }
 }
 
@@ -258,10 +314,10 @@ private:
     Tensor any_layout() {
         return {DataType::f32, {side, side}, random_.between(0, 3) == 0 ? Dims{1, side} : Dims{side, 1}};
     }
-    static Variable flat(const Variable& variable) { return {variable.slot, {DataType::f32, {side * side}, {1}}}; }
+    static Value flat(const Value& variable) { return {variable.slot, {DataType::f32, {side * side}, {1}}}; }
 
-    Variable source() {
-        Variable variable = variables_[random_.between(0, 1) == 0 ? variables_.size() - 1
+    Value source() {
+        Value variable = variables_[random_.between(0, 1) == 0 ? variables_.size() - 1
                                                                   : random_.between(0, std::ssize(variables_) - 1)];
         if (random_.between(0, 5) == 0) std::ranges::reverse(variable.tensor.strides);
         return variable;
@@ -270,19 +326,19 @@ private:
     void add_any() {
         constexpr std::array pointwise{"relu(a)", "a * b / 2", "t = a - b; t / 2", "a > b ? b : a",
                                        "clamp(a, -1, 0.5)"};
-        const Variable a = source(), b = source(), y = make(hidden, any_layout());
+        const Value a = source(), b = source(), y = make(hidden, any_layout());
         const std::int64_t axis = random_.between(0, 1);
         switch (random_.between(0, 7)) {
             case 0: add(Softmax{.x = a.tensor, .axis = axis, .y = y.tensor}, {a, y}); break;
             case 1: add(Copy{a.tensor, y.tensor}, {a, y}); break;
             case 2: {
-                const Variable means = make(hidden, {DataType::f32, axis == 0 ? Dims{1, side} : Dims{side, 1}});
+                const Value means = make(hidden, {DataType::f32, axis == 0 ? Dims{1, side} : Dims{side, 1}});
                 add(Reduce{Reduction::mean, a.tensor, means.tensor}, {a, means});
                 map("(a - b) / 2", {b, random_.between(0, 1) == 0 ? means : map("a * a / 2", {means})}, y);
                 break;
             }
             case 3: {
-                const Variable product = make(hidden, y.tensor);
+                const Value product = make(hidden, y.tensor);
                 add(Gemm{.m = side, .n = side, .k = side, .alpha = 1.0 / 48}, {a, b, product});
                 map("clamp(a + b, -2, 2)", {flat(product), flat(source())}, flat(y));
                 break;
@@ -297,7 +353,7 @@ private:
     }
 
     verify::Random random_;
-    std::vector<Variable> variables_;
+    std::vector<Value> variables_;
 };
 
 TEST_CASE("random graphs agree with their fused forms") {

@@ -32,12 +32,6 @@ FUNCTION void read_fragment(Exchange exchange, uint fragment[4], Address tile, b
 #define read_a(exchange, a, tile, row, step) read_fragment(exchange, a, tile, A_ALONG_DEPTH, row, step, true)
 #define read_b(exchange, b, tile, row, step) read_fragment(exchange, b, tile, B_ALONG_DEPTH, row, step, false)
 
-#if INTEGER
-#define SUM_OPERAND "+r"
-#else
-#define SUM_OPERAND "+f"
-#endif
-
 FUNCTION void multiply_part(Exchange exchange, REAL* sums, const AFragment a, const BFragment b, int part) {
     REAL* d = sums + 4 * part;
 #if EMULATED

@@ -8,26 +8,27 @@
 #define D_COUNT (INSTRUCTION_M / 4)
 #include "matrix/nvidia.h"
 
-#define ATOM_BYTES 64
-#define PARTS (8 / D_COUNT * 2)
-typedef ulong AFragment[2][2];  // Two depths, of two rows that are 8 apart.
+#define ATOM_BYTES 32
+#define PARTS (8 / D_COUNT)
+typedef ulong AFragment[2];  // Two rows that are 8 apart.
 typedef AFragment BFragment;
 
-// A lane takes two neighbours in depth, for one instruction each. A and B agree on that order, which is all that matters.
-FUNCTION void read_a(Exchange exchange, AFragment fragment, Address tile, uint row, int step) {
+// A stage's two steps take the depths 0, 3, 4, 7 and 1, 2, 5, 6, which lie in different banks whichever way the tile does.
+FUNCTION void read_fragment(AFragment fragment, Address tile, bool along_depth, uint row, int step) {
+    const uint own_row = local_id() % WAVE / 4, depth = local_id() % 4 * 2 + (local_id() + step) % 2;
     UNROLL for (int r = 0; r < 2; r++) {
-        uint words[4];
-        read_words(words, PLACE_IN(tile, row + 8 * r, local_id() % WAVE / 4, step * ATOM_BYTES + local_id() % 4 * 16));
-        UNROLL for (int p = 0; p < 2; p++) fragment[p][r] = words[2 * p] | (ulong)words[2 * p + 1] << 32;
+        fragment[r] = read_long(along_depth ? PLACE_IN(tile, row + 8 * r, own_row, 8 * depth)
+                                            : tile + row * DEPTH_BYTES + swizzled(LINE_BYTES, depth, 8 * (8 * r + own_row)));
     }
 }
 
-#define read_b read_a
+#define read_a(exchange, a, tile, row, step) read_fragment(a, tile, A_ALONG_DEPTH, row, step)
+#define read_b(exchange, b, tile, row, step) read_fragment(b, tile, B_ALONG_DEPTH, row, step)
 
 FUNCTION void multiply_part(Exchange exchange, REAL* sums, const AFragment a, const BFragment b, int part) {
-    const int p = part * D_COUNT / 8, first = part * D_COUNT % 8;
+    const int first = part * D_COUNT;
     double* d = sums + first;
-    const ulong *own_a = a[p] + first / 2 % 2, *own_b = b[p] + first / 4;
+    const ulong *own_a = a + first / 2 % 2, *own_b = b + first / 4;
 #if EMULATED
     emulate(exchange, d, own_a, own_b);
 #elif INSTRUCTION_M == 8

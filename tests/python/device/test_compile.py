@@ -164,6 +164,19 @@ def test_a_cache_is_updated_in_place(capsys):
 
 
 @pytest.mark.parametrize("dynamic", [False, True])
+def test_rotary_embeddings_and_shared_heads_need_no_copies(dynamic, capsys):
+    def function(q, k, angles):
+        rotated = q * angles.cos() + torch.cat((-q[..., 4:], q[..., :4]), dim=-1) * angles.sin()
+        shared = k[:, :, None].expand(-1, -1, 3, -1, -1).reshape(2, 6, -1, 8)
+        return functional.scaled_dot_product_attention(rotated, shared, shared)
+
+    inputs = torch.randn(2, 6, 5, 8), torch.randn(2, 2, 7, 8), torch.randn(5, 8)
+    found = compiled(function, dynamic=dynamic)(*(x.to("lockstep") for x in inputs))
+    assert_close(found.cpu(), function(*inputs))
+    assert dynamic or calls_in(capsys.readouterr().err) == ["map", "map", "map", "attention"]
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
 def test_results_lie_as_the_trace_expects(dynamic):
     conv, x = nn.Conv2d(8, 8, 1).to("lockstep"), images()
 

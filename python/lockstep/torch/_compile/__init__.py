@@ -58,6 +58,8 @@ def _compiled(
 ) -> Callable[[list[Any]], Any]:
     rewrites.repeat_draws(module.graph)
     rewrites.clear_empty_tensors(module.graph)
+    rewrites.share_key_heads(module.graph)
+    rewrites.rotate_pointwise(module.graph)
     rewrites.update_in_place(module.graph)
     program = Program(module, weights, prints)
 

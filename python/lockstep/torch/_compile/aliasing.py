@@ -5,15 +5,19 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 
 from torch import Tensor
+from torch._C import _storage_address  # type: ignore[attr-defined, unused-ignore]
 from torch._C._dynamo.guards import compute_overlapping_tensors
 
 
 def refuse_overlaps(arguments: Sequence[object], changed: Collection[int]) -> None:
     """Inputs that overlapped during tracing come as one, so a changed input that overlaps another is a new case."""
+    storages = [_storage_address(argument) for argument in arguments if isinstance(argument, Tensor)]
+    if len(set(storages)) == len(storages):
+        return
     sharing: dict[int, list[tuple[int, Tensor]]] = {}
     for index, argument in enumerate(arguments):
         if isinstance(argument, Tensor) and argument.numel() > 0:
-            sharing.setdefault(argument.untyped_storage()._cdata, []).append((index, argument))
+            sharing.setdefault(_storage_address(argument), []).append((index, argument))
     for group in sharing.values():
         if len(group) == 1:
             continue

@@ -8,6 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, fx
 from torch._prims.rng_prims import run_and_save_rng_state, run_with_rng_state
+from torch.fx.experimental.symbolic_shapes import statically_known_true, sym_eq
 from torch.utils._pytree import tree_leaves
 
 from .. import _module
@@ -53,6 +54,46 @@ def run_again(state: Tensor, op: Callable[..., Any], *arguments: Any, **named: A
     with torch.random.fork_rng([_module.current_device()], device_type="lockstep"):
         _module.set_rng_state(state)
         return op(*arguments, **named)
+
+
+def share_key_heads(graph: fx.Graph) -> None:
+    """Models copy each head of the keys and values for the queries that share it, which attention does not need."""
+    for node in graph.find_nodes(op="call_function", target=aten._scaled_dot_product_fused_attention_overrideable.default):
+        keys, values = map(_before_repeating_heads, node.args[1:3])
+        if keys and values and statically_known_true(keys.meta["val"].size(1) == values.meta["val"].size(1)):
+            node.args = (node.args[0], keys, values, *node.args[3:])
+
+
+def _before_repeating_heads(node: Any) -> fx.Node | None:
+    """Of `x[:, :, None].expand(batch, heads, copies, length, size).reshape(batch, -1, length, size)`, the x."""
+    repeated = node.meta["val"]
+    for targets in {aten._unsafe_view.default, aten.view.default}, {aten.clone.default}, {aten.expand.default}:
+        if node.target not in targets:
+            return None
+        node = node.args[0]
+    if node.target is not aten.unsqueeze.default or node.args[1] != 2:
+        return None
+    source: fx.Node = node.args[0]
+    shape = source.meta["val"].shape
+    is_alike = len(shape) == 4 and all(statically_known_true(shape[axis] == repeated.size(axis)) for axis in (0, 2, 3))
+    return source if is_alike else None
+
+
+def rotate_pointwise(graph: fx.Graph) -> None:
+    """A rotary embedding joins two halves, one of them negated. As a choice between them it fuses with its neighbours."""
+    for node in graph.find_nodes(op="call_function", target=aten.cat.default):
+        parts: Any = node.args[0]
+        if len(parts) != 2 or parts[0].target is not aten.neg.default or node.args[1:] != (-1,):
+            continue
+        first, second = (part.meta["val"] for part in parts)
+        if first.dtype == second.dtype and first.dim() < 6 and statically_known_true(sym_eq(first.shape, second.shape)):
+            node.target, node.args = _negated_and_joined, (parts[0].args[0], parts[1])
+
+
+def _negated_and_joined(first: Tensor, second: Tensor) -> Tensor:
+    is_first = torch.arange(2, device=first.device)[:, None] == 0
+    both = first.unsqueeze(-2).expand(*first.shape[:-1], 2, -1)
+    return torch.where(is_first, -both, second.unsqueeze(-2)).flatten(-2)
 
 
 def update_in_place(graph: fx.Graph) -> None:
