@@ -16,6 +16,7 @@ constexpr std::size_t classes_per_doubling = 8;
 constexpr std::size_t smallest_class_step = 512, largest_class_step = std::size_t{2} << 20;
 // Or a small program that goes through several sizes in turn would never find one cached.
 constexpr std::size_t least_cache_limit = std::size_t{16} << 20;
+constexpr std::size_t most_earned_peaks = 3, remembered_evictions = 256;
 
 std::size_t size_class_of(std::size_t bytes) {
     const std::size_t step =
@@ -67,10 +68,21 @@ public:
         use_.cached += block->size();
     }
 
-    /// For before a new allocation. It leaves no more cached than has been in use, and gives the oldest blocks.
-    Blocks evict_for(std::size_t bytes) {
+    /// For before a new allocation. It leaves no more cached than has been in use, and gives the oldest blocks. A loop
+    /// over many sizes would then lose each block just before it needs it, so a size that comes back earns more room,
+    /// as long as the pool holds no more than `ample` in all.
+    Blocks evict_for(std::size_t bytes, std::size_t ample) {
         const std::lock_guard lock(mutex_);
-        return evict_down_to(std::max({use_.peak, use_.in_use + bytes, least_cache_limit}));
+        const std::size_t usual = std::max({use_.peak, use_.in_use + bytes, least_cache_limit});
+        if (const auto missed = std::ranges::find(evicted_sizes_, bytes); missed != evicted_sizes_.end()) {
+            evicted_sizes_.erase(missed);
+            earned_ = std::min(earned_ + bytes, most_earned_peaks * use_.peak);
+        }
+        const std::size_t spare = ample - std::min(ample, use_.in_use + bytes);
+        Blocks evicted = evict_down_to(std::clamp(spare, usual, usual + earned_));
+        for (const Block& block : evicted) evicted_sizes_.push_back(block->size());
+        while (evicted_sizes_.size() > remembered_evictions) evicted_sizes_.pop_front();
+        return evicted;
     }
 
     Blocks evict_all() {
@@ -81,6 +93,7 @@ public:
     void reset_peak() {
         const std::lock_guard lock(mutex_);
         use_.peak = use_.in_use;
+        earned_ = 0;
     }
 
     Blocks close() {
@@ -120,6 +133,8 @@ private:
     Blocks by_age_;
     Index by_size_;
     MemoryUse use_;
+    std::list<std::size_t> evicted_sizes_;
+    std::size_t earned_ = 0;
     bool is_closed_ = false;
 };
 
@@ -136,7 +151,7 @@ MemoryPool::~MemoryPool() {
 }
 
 std::shared_ptr<Memory> MemoryPool::allocate_new(std::size_t wanted, std::size_t least, Access access) {
-    cache_->evict_for(wanted);
+    cache_->evict_for(wanted, handle_.info().memory / 4);
     std::shared_ptr<Memory> block;
     try {
         block = handle_.allocate(wanted, access);

@@ -50,6 +50,22 @@ TEST_CASE_FIXTURE(Pool, "ever larger buffers leave no more cached than twice the
     CHECK(pool.use().cached <= 2 * pool.use().peak);
 }
 
+TEST_CASE_FIXTURE(Pool, "a loop over many sizes comes to find each of them cached") {
+    const auto loop = [&] {
+        std::size_t misses = 0;
+        for (const std::size_t mebibytes : {32, 24, 20, 16, 12}) {
+            const std::size_t cached = pool.use().cached;
+            const auto memory = allocate(mebibytes * mib);
+            misses += pool.use().cached + memory->size() != cached;
+        }
+        return misses;
+    };
+    CHECK(loop() == 5);
+    CHECK(loop() > 0);
+    for (int round = 0; round < 3; ++round) loop();
+    CHECK(loop() == 0);
+}
+
 TEST_CASE_FIXTURE(Pool, "threads may free memory while another allocates, and after the pool has gone") {
     std::vector<std::jthread> threads;
     threads.reserve(16);
