@@ -31,8 +31,8 @@ public:
         Choice choice;
         Demands demands;
     };
-    /// Has the helper compile at once all that later checks of these will ask for. That is only for speed: whatever fails here
-    /// is done again alone, where it can be laid to one kernel.
+    /// Has the helper compile at once all that later checks of these will ask for. That is only for speed: whatever
+    /// fails here is done again alone, where it can be laid to one kernel.
     void compile_ahead(std::span<const Job> jobs);
     /// If it finds no fault, `programs` have the very code that ran.
     [[nodiscard]] std::optional<Fault> run(const solvers::Task& task, const Choice& choice, const Demands& demands);

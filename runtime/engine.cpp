@@ -267,7 +267,8 @@ void Engine::prepare_together(std::span<const Upcoming> calls) {
         const Request& request = request_for(problem, options, operands);
         if (remembered(request) != nullptr || !keys.insert(ops::key(problem)).second) continue;
         const solvers::Task task = validated(request.task);
-        unknown.emplace_back(task, selector_.choose(task, request.constraints, prover_.foresee(task, request.constraints, tunings_.of(task))));
+        unknown.emplace_back(task, selector_.choose(task, request.constraints,
+                                                    prover_.foresee(task, request.constraints, tunings_.of(task))));
     }
     prover_.compile_ahead(unknown);
     for (const auto& [problem, options, operands] : calls) prepare(problem, options, operands);

@@ -65,9 +65,11 @@ std::size_t Graph::memory_size() {
 }
 
 FusedGraph::FusedGraph(const Graph& graph, const std::vector<Parameter>& parameters)
-    : state_(with_engine(graph.state_->handle, [&](runtime::Engine& engine) {
-          return new State{graph.state_->handle, {engine, graph.state_->recording, parameters}};
-      }), Graph::delete_state) {}
+    : state_(with_engine(graph.state_->handle,
+                         [&](runtime::Engine& engine) {
+                             return new State{graph.state_->handle, {engine, graph.state_->recording, parameters}};
+                         }),
+             Graph::delete_state) {}
 
 void FusedGraph::replay(const std::vector<Buffer>& arguments) {
     with_engine(state_->handle, [&](runtime::Engine& engine) { state_->calls.replay(engine, arguments); });

@@ -94,7 +94,8 @@ bool Prover::is_ready(const solvers::Task& task, const Choice& choice) {
 
 solvers::SolverPointer Prover::baseline_for(const solvers::Task& task) {
     solvers::SolverPointer plain = ops::plain_solver_for(task.problem);
-    return plain && plain->rank() == solvers::Solver::Rank::baseline && !set_asides().contains(plain->id()) ? plain : nullptr;
+    return plain && plain->rank() == solvers::Solver::Rank::baseline && !set_asides().contains(plain->id()) ? plain
+                                                                                                            : nullptr;
 }
 
 void Prover::compile_ahead(std::span<const std::pair<solvers::Task, Choice>> upcoming) {
@@ -103,7 +104,8 @@ void Prover::compile_ahead(std::span<const std::pair<solvers::Task, Choice>> upc
     std::vector<Check::Job> jobs;
     std::set<std::vector<std::string>> listed;
     for (const auto& [task, choice] : upcoming) {
-        if (const std::vector<std::string> unchecked = unchecked_kernels(task, choice); !unchecked.empty() && listed.insert(unchecked).second)
+        if (const std::vector<std::string> unchecked = unchecked_kernels(task, choice);
+            !unchecked.empty() && listed.insert(unchecked).second)
             jobs.push_back({task, choice, {true, baseline_for(task)}});
     }
     if (jobs.size() < 2) return;

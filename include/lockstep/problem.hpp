@@ -10,20 +10,20 @@
 #include "lockstep/convolution.hpp"  // IWYU pragma: export
 #include "lockstep/copy.hpp"         // IWYU pragma: export
 #include "lockstep/export.hpp"
-#include "lockstep/fill.hpp"     // IWYU pragma: export
-#include "lockstep/gather.hpp"   // IWYU pragma: export
-#include "lockstep/gemm.hpp"     // IWYU pragma: export
-#include "lockstep/map.hpp"      // IWYU pragma: export
+#include "lockstep/fill.hpp"      // IWYU pragma: export
+#include "lockstep/gather.hpp"    // IWYU pragma: export
+#include "lockstep/gemm.hpp"      // IWYU pragma: export
+#include "lockstep/map.hpp"       // IWYU pragma: export
 #include "lockstep/map_each.hpp"  // IWYU pragma: export
-#include "lockstep/norm.hpp"     // IWYU pragma: export
-#include "lockstep/pad.hpp"      // IWYU pragma: export
-#include "lockstep/pool.hpp"     // IWYU pragma: export
-#include "lockstep/reduce.hpp"   // IWYU pragma: export
-#include "lockstep/resize.hpp"   // IWYU pragma: export
-#include "lockstep/scan.hpp"     // IWYU pragma: export
-#include "lockstep/scatter.hpp"  // IWYU pragma: export
-#include "lockstep/softmax.hpp"  // IWYU pragma: export
-#include "lockstep/sort.hpp"     // IWYU pragma: export
+#include "lockstep/norm.hpp"      // IWYU pragma: export
+#include "lockstep/pad.hpp"       // IWYU pragma: export
+#include "lockstep/pool.hpp"      // IWYU pragma: export
+#include "lockstep/reduce.hpp"    // IWYU pragma: export
+#include "lockstep/resize.hpp"    // IWYU pragma: export
+#include "lockstep/scan.hpp"      // IWYU pragma: export
+#include "lockstep/scatter.hpp"   // IWYU pragma: export
+#include "lockstep/softmax.hpp"   // IWYU pragma: export
+#include "lockstep/sort.hpp"      // IWYU pragma: export
 
 // Problems are plain values, meant for designated initialisers. Later releases may append fields, enumerators and
 // kinds of problem.

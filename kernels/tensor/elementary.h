@@ -55,6 +55,16 @@ FUNCTION Value F(exp2)(Value x) {
 #endif
 }
 
+// Where no subnormal result matters.
+FUNCTION Value F(normal_exp2)(Value x) {
+#if defined(PURE_PTX) && BY_WIDTH(1, 0)
+    PURE_PTX("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+#else
+    return F(exp2)(x);
+#endif
+}
+
 FUNCTION Value F(exp)(Value x) {
 #if defined(PURE_PTX) && BY_WIDTH(1, 0)
     // What the product loses in its rounding is put back afterwards.
@@ -237,7 +247,7 @@ FUNCTION Value F(cosh)(Value x) {
 FUNCTION Value F(tanh)(Value given) {
     const Value size = F(abs)(given);
 #if BY_WIDTH(1, 0)
-    const Value x = size * size, grown = F(exp2)(F(min)(size, CONSTANT(20.0)) * (2 * LOG2_E));
+    const Value x = size * size, grown = F(normal_exp2)(F(min)(size, CONSTANT(20.0)) * (2 * LOG2_E));
     TANH_f32(FIRST_TERM, NEXT_TERM)
     return F(copysign)(size < CONSTANT(0.62) ? MAD(size * x, sum, size) : MAD(F(rough_reciprocal)(grown + 1), -2, 1), given);
 #else
@@ -281,7 +291,7 @@ FUNCTION Value F(normal_cdf)(Value given) {
 #if BY_WIDTH(1, 0)
     const Value x = F(abs)(given);
     NORMAL_f32(FIRST_TERM, NEXT_TERM)
-    const Value tail = x > CONSTANT(5.75) ? CONSTANT(0.0) : F(exp2)(sum);
+    const Value tail = F(normal_exp2)(x > CONSTANT(5.75) ? LOWEST(T) : sum);
     return given < 0 ? tail : 1 - tail;
 #else
     return F(erfc)(given * CONSTANT(-0.7071067811865476)) * CONSTANT(0.5);

@@ -60,8 +60,8 @@ std::vector<Probe> Operation<Attention>::probes(const Attention& attention, cons
                         is_aligned ? Lay::packed : Lay::transposed),
              config,
              {Data::reals}},
-            {probe_like(attention, {3, 1, sharers}, queries(is_plain ? 6 : 39), is_plain ? 7 : 44 + odd, Causal::top_left,
-                        is_aligned ? Lay::packed : Lay::padded),
+            {probe_like(attention, {3, 1, sharers}, queries(is_plain ? 6 : 39), is_plain ? 7 : 44 + odd,
+                        Causal::top_left, is_aligned ? Lay::packed : Lay::padded),
              config,
              {Data::non_finite}}};
 }

@@ -29,7 +29,8 @@ MapEach Operation<MapEach>::validate(MapEach each) {
     if (shortest < 0) fail(ErrorKind::invalid, "a length is ", shortest);
     const Map valid = Operation<Map>::validate(map_of_length(each.map, std::max<std::int64_t>(longest, 2)));
     const Expression expression = expression_of(valid);
-    if (!valid.axes.empty() || expression.phases > 0 || std::ranges::count(expression.nodes, Node::Kind::index, &Node::kind) > 0)
+    if (!valid.axes.empty() || expression.phases > 0 ||
+        std::ranges::count(expression.nodes, Node::Kind::index, &Node::kind) > 0)
         fail(ErrorKind::invalid, "an expression over sets may not reduce, draw random numbers or use index");
     each.map = map_of_length(valid, 1);
     return each;

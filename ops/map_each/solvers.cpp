@@ -37,7 +37,8 @@ public:
         std::string macros = print(expression_).macros + "#define EACH_SET(f)";
         for (std::size_t slot = 0; slot < sets_in_launch(); ++slot) macros += concat(" f(", slot, ')');
         macros += "\n#define EACH_PORT(f, set)";
-        for (const Port& port : ports_) macros += concat(" f(", port.name, port.access == Access::read ? ", const," : ", ,", " set)");
+        for (const Port& port : ports_)
+            macros += concat(" f(", port.name, port.access == Access::read ? ", const," : ", ,", " set)");
         macros += '\n';
 
         std::vector<std::size_t> sets;
@@ -60,11 +61,15 @@ private:
 
     [[nodiscard]] std::int64_t steps_in_job() const { return form_.style == Style::simd ? 8 : 1; }
     [[nodiscard]] std::int64_t units_in_job() const { return steps_in_job() * form_.threads * form_.batch; }
-    [[nodiscard]] std::int64_t jobs_of(std::size_t set) const { return ceil_div(each_.lengths[set], units_in_job() * form_.unit()); }
+    [[nodiscard]] std::int64_t jobs_of(std::size_t set) const {
+        return ceil_div(each_.lengths[set], units_in_job() * form_.unit());
+    }
     [[nodiscard]] bool is_one_number(const Port& port) const { return operands_[port.operand].tensor.shape.empty(); }
 
-    [[nodiscard]] backend::Launch launch(const std::vector<std::size_t>& sets, std::int64_t jobs, const std::string& macros) const {
-        TensorLaunch launch("tensor/map_each.cl", "tensor_map_each", form_, jobs, units_in_job() * form_.unit(), device_, macros);
+    [[nodiscard]] backend::Launch launch(const std::vector<std::size_t>& sets, std::int64_t jobs,
+                                         const std::string& macros) const {
+        TensorLaunch launch("tensor/map_each.cl", "tensor_map_each", form_, jobs, units_in_job() * form_.unit(),
+                            device_, macros);
         launch.index("slice_units", units_in_job()).scalar("row_length", std::int64_t{1});
         for (const Port& port : ports_) {
             launch.define_type(port.name, expression_.operands[port.operand].tensor.type);
@@ -132,7 +137,8 @@ std::vector<Probe> Operation<MapEach>::probes(const MapEach& each, const Candida
     const auto& solver = dynamic_cast<const solvers::tensor::SolverInStyle&>(candidate.solver);
     const solvers::tensor::SetsPlanner planner(candidate.task, solver.style(), candidate.config, candidate.device);
     MapEach probe{each.map, Dims(planner.sets_in_launch())};
-    for (std::size_t set = 0; set < probe.lengths.size(); ++set) probe.lengths[set] = static_cast<std::int64_t>(1 + 37 * set);
+    for (std::size_t set = 0; set < probe.lengths.size(); ++set)
+        probe.lengths[set] = static_cast<std::int64_t>(1 + 37 * set);
     probe.lengths.back() = 33001;
     return {{probe, candidate.config.text(), {Data::reals, Data::non_finite}}};
 }

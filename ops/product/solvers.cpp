@@ -51,7 +51,8 @@ public:
     }
     [[nodiscard]] Plan plan(const Task& task, const DeviceInfo& device, const Config& config) const override {
         Task bare = without_epilogue(task);
-        if (const std::optional<Stage> stage = epilogue_stage(task.problem); stage && is_finished_once(task.problem) && inner_->runs_epilogue(bare))
+        if (const std::optional<Stage> stage = epilogue_stage(task.problem);
+            stage && is_finished_once(task.problem) && inner_->runs_epilogue(bare))
             bare.epilogue = tensor::inline_epilogue_of(*stage, device);
         Plan plan = inner_->plan(bare, device, config);
         return bare.epilogue ? plan : followed_by_epilogue(std::move(plan), task, rank() == Rank::fast, device);

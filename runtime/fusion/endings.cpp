@@ -109,14 +109,16 @@ std::optional<Ending> ending_of(const Step& step, const Range& result, DataType 
 
 std::optional<std::pair<Epilogue, Buffer>> epilogue_in(const Step& step, const Range& result, DataType type) {
     const std::optional<LoopNest> nest = loop_nest_of(step);
-    if (!nest || nest->ports.size() != 2 || nest->reduces() || !nest->lie_alike(0, 1) || nest->real != ops::arithmetic_type(type))
+    if (!nest || nest->ports.size() != 2 || nest->reduces() || !nest->lie_alike(0, 1) ||
+        nest->real != ops::arithmetic_type(type))
         return std::nullopt;
     const auto &input = nest->ports[0], &output = nest->ports[1];
     if (input.use != ops::Use::read || !is_same(input.extent, result) || input.type != type || output.type != type)
         return std::nullopt;
     const std::optional<Step> renamed = step_of(*nest);
     const Map* map = renamed ? &std::get<Map>(renamed->problem) : nullptr;
-    if (map == nullptr || map->inputs.size() != 1 || ops::element_count(map->outputs[0].tensor) * size_of(type) != result.size)
+    if (map == nullptr || map->inputs.size() != 1 ||
+        ops::element_count(map->outputs[0].tensor) * size_of(type) != result.size)
         return std::nullopt;
     Statements statements = statements_of(*map);
     rename(statements, {{map->inputs[0].name, "y"}, {map->outputs[0].name, "y"}});

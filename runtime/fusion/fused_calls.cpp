@@ -46,7 +46,9 @@ Schedule schedule_of(Engine& engine, const Recording& recording, const std::vect
             return false;
         }
     };
-    schedule.launches_of = [&engine](const Step& step) { return engine.foresee(step.problem, step.options).plan.steps.size(); };
+    schedule.launches_of = [&engine](const Step& step) {
+        return engine.foresee(step.problem, step.options).plan.steps.size();
+    };
     // Matrix units would have each image in NCHW copied first.
     schedule.prefers_channels_last = [&engine](DataType type) {
         return size_of(type) == 2 && solvers::matrix::has_matrix_units(engine.handle().info());

@@ -61,7 +61,8 @@ std::optional<Step> turned_loops(const Step& step, const Images& images) {
         cut_loops(*nest, port, found->second.pixels * found->second.channels);
         cut_loops(*nest, port, found->second.pixels);
         Tensor view{nest->ports[port].type};
-        for (const LoopNest::Loop& loop : nest->loops) view.shape.push_back(loop.size), view.strides.push_back(loop.strides[port]);
+        for (const LoopNest::Loop& loop : nest->loops)
+            view.shape.push_back(loop.size), view.strides.push_back(loop.strides[port]);
         if (!turn(found->second, view, nest->ports[port].buffer)) return std::nullopt;
         for (std::size_t i = 0; i < view.strides.size(); ++i) nest->loops[i].strides[port] = view.strides[i];
     }
@@ -90,7 +91,8 @@ std::optional<Step> turned_fields(const Step& step, const Images& images) {
         const auto found = images.find(step.extent(i).memory);
         if (found == images.end()) continue;
         const std::string& name = step.operands[i].name;
-        if (fields.empty() || (name != "x" && name != "y") || !turn(found->second, *fields[name == "x" ? 0 : 1], buffers[i]))
+        if (fields.empty() || (name != "x" && name != "y") ||
+            !turn(found->second, *fields[name == "x" ? 0 : 1], buffers[i]))
             return std::nullopt;
     }
     return Step(problem, std::move(buffers));
@@ -112,8 +114,8 @@ std::optional<Step> turned_convolution(const Step& step, const Images& images) {
         if (found == images.end()) continue;
         if (i != 0 && i != 2) return std::nullopt;
         const Image own = image_of(step.operands[i].tensor);
-        if (step.extent(i).offset != 0 || own.channels != found->second.channels || own.pixels != found->second.pixels ||
-            own.element_size != found->second.element_size)
+        if (step.extent(i).offset != 0 || own.channels != found->second.channels ||
+            own.pixels != found->second.pixels || own.element_size != found->second.element_size)
             return std::nullopt;
         (i == 0 ? conv.layout : conv.y_layout.value()) = Layout::nhwc;
     }
@@ -142,7 +144,8 @@ Images candidates_of(const Schedule& schedule) {
     const auto add = [&](const Step& step, std::size_t operand, const Image& image) {
         const Memory* memory = step.extent(operand).memory;
         const std::size_t volume = static_cast<std::size_t>(image.channels * image.pixels) * image.element_size;
-        if (schedule.transient.contains(memory) && std::min(image.channels, image.pixels) > 1 && memory->size() % volume == 0)
+        if (schedule.transient.contains(memory) && std::min(image.channels, image.pixels) > 1 &&
+            memory->size() % volume == 0)
             images.emplace(memory, image);
     };
     for (const Step& step : schedule.steps) {
@@ -152,7 +155,8 @@ Images candidates_of(const Schedule& schedule) {
             for (const std::size_t operand : {0, 2}) add(step, operand, image_of(step.operands[operand].tensor));
             continue;
         }
-        const auto source = std::ranges::find_if(step.extents, [&](const Range& range) { return images.contains(range.memory); });
+        const auto source =
+            std::ranges::find_if(step.extents, [&](const Range& range) { return images.contains(range.memory); });
         for (std::size_t i = 0; source != step.extents.end() && i < step.operands.size(); ++i) {
             const Tensor &tensor = step.operands[i].tensor, &like = step.operands[source - step.extents.begin()].tensor;
             const Image image = images.at(source->memory);
@@ -171,7 +175,8 @@ void turn_weights(Schedule& schedule, Schedule::Place step) {
     Convolution conv = std::get<Convolution>(step->problem);
     conv.w_layout = Layout::nhwc;
     std::vector<Buffer> buffers = step->buffers;
-    if (const Copy copy{step->operands[1].tensor, operands_of(conv)[1]}; ops::same_places({{"", copy.from}}, copy.to).empty()) {
+    if (const Copy copy{step->operands[1].tensor, operands_of(conv)[1]};
+        ops::same_places({{"", copy.from}}, copy.to).empty()) {
         buffers[1] = schedule.new_intermediate(bytes_of(copy.to));
         schedule.steps.insert(step, Step(copy, {step->buffers[1], buffers[1]}));
     }
@@ -185,7 +190,8 @@ void put_channels_last(Schedule& schedule) {
     for (std::size_t before = 0; std::exchange(before, images.size()) != images.size();) {
         for (const Step& step : schedule.steps) {
             if (!touches_any(step, images)) continue;
-            if (const std::optional<Step> result = turned(step, images); result && schedule.runs_fast(*result)) continue;
+            if (const std::optional<Step> result = turned(step, images); result && schedule.runs_fast(*result))
+                continue;
             for (const Range& range : step.extents) images.erase(range.memory);
             if (step.options.workspace) images.erase(BufferAccess::range_of(*step.options.workspace).memory);
         }

@@ -166,7 +166,8 @@ void absorb_in_each_product(Schedule& schedule, const std::function<void(Absorbe
     for (auto step = schedule.steps.begin(); step != schedule.steps.end();) {
         const auto product = step++;
         if (!can_take_more(*product)) continue;
-        const auto next = std::find_if(step, schedule.steps.end(), [&](const Step& later) { return product->conflicts_with(later); });
+        const auto next =
+            std::find_if(step, schedule.steps.end(), [&](const Step& later) { return product->conflicts_with(later); });
         if (next == schedule.steps.end()) continue;
         Absorber absorber(schedule, product, next);
         absorb(absorber);

@@ -29,7 +29,9 @@ void drop_repetitions(Schedule& schedule) {
         for (std::size_t i = 0; i < step.operands.size(); ++i) {
             const Memory* memory = step.extent(i).memory;
             if (!step.operands[i].is_written()) continue;
-            if (step.operands[i].use != ops::Use::write || !schedule.transient.contains(memory) || writers.at(memory) != 1) return false;
+            if (step.operands[i].use != ops::Use::write || !schedule.transient.contains(memory) ||
+                writers.at(memory) != 1)
+                return false;
         }
         return step.is_free();
     };
@@ -45,7 +47,8 @@ void drop_repetitions(Schedule& schedule) {
         }
         for (std::size_t i = 0; i < step->operands.size(); ++i) {
             if (step->operands[i].is_written())
-                Schedule::replace_memory(next, schedule.steps.end(), step->extent(i).memory, BufferAccess::whole_of((*first)->buffers[i]));
+                Schedule::replace_memory(next, schedule.steps.end(), step->extent(i).memory,
+                                         BufferAccess::whole_of((*first)->buffers[i]));
         }
         schedule.steps.erase(step);
     }

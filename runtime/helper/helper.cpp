@@ -48,7 +48,8 @@ void Helper::build_ahead(const std::vector<backend::Program>& programs) {
     // A few for each core at a time, since each request has the same timeout.
     for (auto first = programs.begin(); first != programs.end();) {
         const auto last = first + std::min<std::ptrdiff_t>(programs.end() - first, 4 * os::core_count());
-        connection_->ask(Request::build_ahead, backend::archive::words_of(std::vector(std::exchange(first, last), last)));
+        connection_->ask(Request::build_ahead,
+                         backend::archive::words_of(std::vector(std::exchange(first, last), last)));
     }
 }
 

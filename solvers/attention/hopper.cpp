@@ -107,8 +107,8 @@ public:
         return {};
     }
 
-    /// A step takes `columns` keys, or in the pass for the keys `key_columns` queries. A forward pass that `overlaps` adds
-    /// one step's products while it weighs the next, which pays where the products take longer than the weighing.
+    /// A step takes `columns` keys, or in the pass for the keys `key_columns` queries. A forward pass that `overlaps`
+    /// adds one step's products while it weighs the next, which pays where the products take longer than the weighing.
     [[nodiscard]] std::vector<Config> configs(const Task& task, const DeviceInfo& device) const override {
         const auto& attention = std::get<Attention>(task.problem);
         std::vector<Config> configs;
@@ -151,7 +151,8 @@ public:
             const std::int64_t tiles = ceil_div(owns_keys ? shape.keys : shape.queries, Tiling::rows);
             if (heads > largest_size / tiles) fail(ErrorKind::unsupported, "there are over 2^31 tiles");
             const bool pairs = (attention.causal != Causal::no || blocks) && heads * tiles > device.compute_units;
-            const std::int64_t groups = std::min<std::int64_t>(heads * ceil_div(tiles, pairs ? 2 : 1), device.compute_units);
+            const std::int64_t groups =
+                std::min<std::int64_t>(heads * ceil_div(tiles, pairs ? 2 : 1), device.compute_units);
 
             AttentionLaunch launch = launch_for(task, tiling, device);
             launch.add_results(statistics);
@@ -179,7 +180,8 @@ private:
             return Tiling(attention, sums, config[name], overlaps);
         };
         if (attention.pass == Pass::forward) return {tiling_of(Sums::forward, "columns", config["overlaps"] != 0)};
-        return {tiling_of(Sums::query_gradient, "columns", false), tiling_of(Sums::key_gradients, "key_columns", false)};
+        return {tiling_of(Sums::query_gradient, "columns", false),
+                tiling_of(Sums::key_gradients, "key_columns", false)};
     }
 
     /// Up to its TERM_PARAMETERS.
@@ -193,7 +195,8 @@ private:
         launch.define("WIDTH", tiling.width).define("PART_WIDTH", tiling.width / tiling.parts);
         launch.define("COLUMNS", tiling.columns).define("OVERLAPS", tiling.overlaps ? 1 : 0);
         launch.define("OWN_BUFFERS", own_buffers).define("STAGES", tiling.stages(own_buffers, device));
-        const bool has_pairs = attention.mask && size_of(attention.mask->type) == 2 && has_aligned_runs(task, 2, {"mask"});
+        const bool has_pairs =
+            attention.mask && size_of(attention.mask->type) == 2 && has_aligned_runs(task, 2, {"mask"});
         if (has_pairs && tiling.sums != Sums::key_gradients) launch.define("MASK_PAIRS", 1);
         return launch;
     }

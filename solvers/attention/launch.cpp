@@ -102,7 +102,8 @@ AttentionLaunch& AttentionLaunch::add_results(const std::optional<Storage>& stat
     add_matrix("dy");
     add_matrix(owns_queries ? "dq" : "dk", Access::write);
     if (!owns_queries) add_matrix("dv", Access::write);
-    buffer("statistics", statistics.value_or(statistics_of(AttentionShape(attention_))), owns_queries ? Access::write : Access::read);
+    buffer("statistics", statistics.value_or(statistics_of(AttentionShape(attention_))),
+           owns_queries ? Access::write : Access::read);
     return *this;
 }
 

@@ -92,7 +92,9 @@ public:
         return {};
     }
 
-    [[nodiscard]] bool runs_epilogue(const Task& task) const override { return gemm_->runs_epilogue(equivalent_of(task).task); }
+    [[nodiscard]] bool runs_epilogue(const Task& task) const override {
+        return gemm_->runs_epilogue(equivalent_of(task).task);
+    }
 
     [[nodiscard]] std::vector<Config> configs(const Task& task, const DeviceInfo& device) const override {
         return gemm_->configs(equivalent_of(task).task, device);

@@ -22,7 +22,9 @@ public:
 private:
     [[nodiscard]] int depth_bytes() const override { return Tile::depth_bytes; }
 
-    [[nodiscard]] Objection device_refusal(const DeviceInfo& device) const override { return hopper::device_refusal(device); }
+    [[nodiscard]] Objection device_refusal(const DeviceInfo& device) const override {
+        return hopper::device_refusal(device);
+    }
 
     [[nodiscard]] Objection input_refusal(const Contraction& part, const DeviceInfo& device) const override {
         return part.a.storage.type == DataType::i8 ? Objection() : TensorCoreFamily::input_refusal(part, device);

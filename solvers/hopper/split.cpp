@@ -31,7 +31,8 @@ public:
         const Contraction part = upright(given);
         const Profile profile = profile_of(device);
         const Config best = configs(given, device).front();
-        const double cycles = estimated_cycles(part, best["tile_n"], slice_depth(part, best["slices"], stage_depth), profile);
+        const double cycles =
+            estimated_cycles(part, best["tile_n"], slice_depth(part, best["slices"], stage_depth), profile);
         // The tiled family's, on an H200.
         constexpr double setting_out = 6000, terms_in_cycle = 85;
         const double terms = job_count(part, 1, 1, {}) * static_cast<double>(part.k());
@@ -53,12 +54,14 @@ public:
 
     [[nodiscard]] Plan plan(const Contraction& part, const DeviceInfo& device, const Config& config) const override {
         const int tile_n = config["tile_n"];
-        if (tile_n < 32 || tile_n > 128 || tile_n % 32 != 0) fail(ErrorKind::unsupported, "tile_n must be 32, 64, 96 or 128");
-        return in_slices(upright(part), config["slices"], stage_depth, device, [&](const Contraction& sliced, const Slicing& slicing) {
-            // docs/verification.md shows that a stage errs no more than a running sum of its depth.
-            return Plan{.steps = {launch_for(sliced, slicing, tile_n, device)},
-                        .numerics = {.roundings = stage_depth + slicing.depth / stage_depth}};
-        });
+        if (tile_n < 32 || tile_n > 128 || tile_n % 32 != 0)
+            fail(ErrorKind::unsupported, "tile_n must be 32, 64, 96 or 128");
+        return in_slices(upright(part), config["slices"], stage_depth, device,
+                         [&](const Contraction& sliced, const Slicing& slicing) {
+                             // docs/verification.md shows that a stage errs no more than a running sum of its depth.
+                             return Plan{.steps = {launch_for(sliced, slicing, tile_n, device)},
+                                         .numerics = {.roundings = stage_depth + slicing.depth / stage_depth}};
+                         });
     }
 
 private:
@@ -72,7 +75,8 @@ private:
         return waste(part.m(), part.n()) > 1.25 * waste(part.n(), part.m()) ? transposed(part) : part;
     }
 
-    static double estimated_cycles(const Contraction& part, int tile_n, const Slicing& slicing, const Profile& profile) {
+    static double estimated_cycles(const Contraction& part, int tile_n, const Slicing& slicing,
+                                   const Profile& profile) {
         constexpr double setting_out = 7000, stage = 1150, stage_column = 12, stored_column = 21;
         const double rounds = std::ceil(job_count(part, tile_m, tile_n, slicing) / profile.cores);
         const double stages = static_cast<double>(slicing.depth) / stage_depth;
@@ -80,14 +84,16 @@ private:
                summing_cycles(part, slicing, profile);
     }
 
-    static backend::Launch launch_for(const Contraction& part, const Slicing& slicing, int tile_n, const DeviceInfo& device) {
+    static backend::Launch launch_for(const Contraction& part, const Slicing& slicing, int tile_n,
+                                      const DeviceInfo& device) {
         const double jobs = job_count(part, tile_m, tile_n, slicing);
         if (jobs > largest_size) fail(ErrorKind::unsupported, "there are over 2^31 tiles");
         const auto across = [](const View& input) {
             return tensor_cores::Vectors{contiguous_axis(input) == Along::rows ? Along::columns : Along::rows, 1};
         };
         LaunchBuilder launch("hopper/split.cl", "split_contract", DataType::f32);
-        tensor_cores::add_shared_parts(launch, part, slicing, {tile_m, tile_n, 4, 0, 0}, {across(part.a), across(part.b)});
+        tensor_cores::add_shared_parts(launch, part, slicing, {tile_m, tile_n, 4, 0, 0},
+                                       {across(part.a), across(part.b)});
         launch.define("TF32", 0).for_exact_architecture().limit_registers(128);
         launch.scalar("batches", static_cast<std::uint32_t>(part.batch));
         const double groups = std::ceil(jobs / std::ceil(jobs / profile_of(device).cores));

@@ -14,9 +14,11 @@ using tensor_cores::Vectors;
 
 constexpr std::array<Tile, 7> tiles{{{128, 128}, {256, 64}, {64, 256}, {128, 64}, {64, 128}, {128, 32}, {64, 64}}};
 
-/// Whether cp.async can copy it as it lies. It transposes nothing, and fragments of i8 cannot be read across their lines.
+/// Whether cp.async can copy it as it lies. It transposes nothing, and fragments of i8 cannot be read across their
+/// lines.
 bool suits_async(const Instruction& instruction, Vectors input) {
-    return instruction.unit->has_ptx && (instruction.input != DataType::i8 || (input.along == Along::columns && input.width == 16));
+    return instruction.unit->has_ptx &&
+           (instruction.input != DataType::i8 || (input.along == Along::columns && input.width == 16));
 }
 
 void define_register_loader(LaunchBuilder& launch, char name, const View& view, Vectors input) {

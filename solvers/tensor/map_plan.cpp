@@ -60,8 +60,8 @@ public:
         plan.workspace = partials(tiling.slices).extent;
         const bool writes_elements = rows_.passes > expression_.phases;
         for (int stage = 1; stage <= 2 * expression_.phases + (writes_elements ? 1 : 0); ++stage) {
-            plan.steps.emplace_back(launch(stage % 2 == 1 ? tiling : tiling_to_merge(rows_, form_, tiling.slices),
-                                           {stage, tiling.slices}));
+            plan.steps.emplace_back(
+                launch(stage % 2 == 1 ? tiling : tiling_to_merge(rows_, form_, tiling.slices), {stage, tiling.slices}));
         }
         return plan;
     }
@@ -148,13 +148,15 @@ private:
         launch.index("count", rows_.count).index("row_units", rows_.units).index("slice_units", tiling.slice_units);
         launch.index("run_units", tiling.run_units).index("tiles", tiling.tiles).divisor("tiles", tiling.tiles);
         launch.word("row_lanes", tiling.lanes);
-        launch.word("lanes_shift", static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(tiling.lanes - 1))));
+        launch.word("lanes_shift",
+                    static_cast<std::int64_t>(std::bit_width(static_cast<std::uint64_t>(tiling.lanes - 1))));
         launch.word("row_spacing", tiling.spacing).divisor("spacing", tiling.spacing).word("tile_items", tiling.items);
         launch.word("holds_rows", part.stage == 0 && rows_.units <= tiling.lanes * form_.batch ? 1 : 0);
         launch.scalar("row_length", expression_.row_length());
         if (rows_.reduces) {
             // With a unit of rows, a work-item has too many totals to be good at all stages.
-            if (is_across() && form_.style == Style::simt && profile_of(device_).is_simt) launch.define("STAGE", part.stage);
+            if (is_across() && form_.style == Style::simt && profile_of(device_).is_simt)
+                launch.define("STAGE", part.stage);
             launch.word("given_stage", part.stage).word("parts", part.slices);
             launch.word("row_width", row_width()).buffer("partials", slots, Access::write);
         }
@@ -246,7 +248,8 @@ std::vector<Config> map_configs(Style style, const Stages& stages, const DeviceI
     if (style == Style::simt && reduces) first = first.changed_by("batch=4");
     // With 8 rows' totals, too few work-items fit on a core.
     if (style == Style::simt && has_many_totals && first["vector"] > 4) first = first.changed_by("vector=4");
-    // A softmax holds 32 exponentials. Left to itself, NVIDIA's compiler takes so many registers that only two groups fit on a core.
+    // A softmax holds 32 exponentials. Left to itself, NVIDIA's compiler takes so many registers that only two groups
+    // fit on a core.
     if (style == Style::simt && keeps_one_row && element_size == 2) first = first.changed_by("registers=80");
     std::vector configs{first};
     if (reduces) configs.push_back(first.changed_by("slices=1"));

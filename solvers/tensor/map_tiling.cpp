@@ -45,7 +45,9 @@ void share_rows(Tiling& tiling, const Rows& rows, const Form& form, const Profil
     tiling.tiles = ceil_div(rows.count, tiling.items);
     // Where the last tile would be mostly idle, all share the rows evenly, if that lets go of no row that was held.
     if (rows.kind != Rows::Kind::across || tiling.items != tiling.spacing || tiling.lanes < 8) return;
-    const auto busy_share = [&](std::int64_t tiles, std::int64_t lanes) { return static_cast<double>(lanes) / static_cast<double>(tiles); };
+    const auto busy_share = [&](std::int64_t tiles, std::int64_t lanes) {
+        return static_cast<double>(lanes) / static_cast<double>(tiles);
+    };
     for (const std::int64_t tiles : {tiling.tiles - 1, tiling.tiles}) {
         const std::int64_t items = ceil_div(rows.count, std::max<std::int64_t>(tiles, 1)), lanes = form.threads / items;
         const bool lets_go = rows.units <= tiling.lanes * form.batch && rows.units > lanes * form.batch;

@@ -74,13 +74,15 @@ private:
     /// Elements that do not depend on the last reductions are written along with those, which saves a pass.
     [[nodiscard]] int writing_phase() const {
         const auto is_late = [&](std::size_t result) { return nodes_[result].phase == expression_.phases; };
-        const bool is_early = expression_.phases > 0 && std::ranges::none_of(expression_.goals_of(expression_.phases), is_late);
+        const bool is_early =
+            expression_.phases > 0 && std::ranges::none_of(expression_.goals_of(expression_.phases), is_late);
         return expression_.phases - (is_early ? 1 : 0);
     }
 
     [[nodiscard]] Nodes goals_of(int phase) const {
         Nodes goals = phase < expression_.phases ? expression_.goals_of(phase) : Nodes{};
-        if (phase == writing_phase()) std::ranges::copy(expression_.goals_of(expression_.phases), std::back_inserter(goals));
+        if (phase == writing_phase())
+            std::ranges::copy(expression_.goals_of(expression_.phases), std::back_inserter(goals));
         return goals;
     }
 
@@ -307,9 +309,12 @@ NamedCoefficients scalars_of(const Expression& expression, std::size_t first_sca
     NamedCoefficients scalars;
     for (std::size_t i = 0; i < expression.nodes.size(); ++i) {
         const Node& node = expression.nodes[i];
-        const ScalarType type = node.type == DataType::i64 ? ScalarType::i64 : node.type == DataType::f64 ? ScalarType::f64 : ScalarType::f32;
+        const ScalarType type = node.type == DataType::i64   ? ScalarType::i64
+                                : node.type == DataType::f64 ? ScalarType::f64
+                                                             : ScalarType::f32;
         if (node.kind == NodeKind::scalar)
-            scalars.emplace_back(scalar_name(i), backend::Coefficient{first_scalar + static_cast<std::size_t>(node.number), type});
+            scalars.emplace_back(scalar_name(i),
+                                 backend::Coefficient{first_scalar + static_cast<std::size_t>(node.number), type});
     }
     return scalars;
 }

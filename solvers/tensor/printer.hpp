@@ -18,10 +18,10 @@ std::string index_name(std::size_t node);
 std::string scalar_name(std::size_t node);
 
 struct Printed {
-    std::string macros;   ///< What kernels/tensor/map.cl expects before it.
-    int fields = 0;       ///< Of all its partial results.
-    int most_fields = 0;  ///< In one phase.
-    bool keeps_values = false;  ///< Costly ones, from one phase to a later one.
+    std::string macros;             ///< What kernels/tensor/map.cl expects before it.
+    int fields = 0;                 ///< Of all its partial results.
+    int most_fields = 0;            ///< In one phase.
+    bool keeps_values = false;      ///< Costly ones, from one phase to a later one.
     bool has_writing_pass = false;  ///< After those that reduce.
     bool has_wide_fields = false;
 };

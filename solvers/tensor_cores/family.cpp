@@ -62,7 +62,8 @@ Objection TensorCoreFamily::drawback(const Contraction& part, const DeviceInfo& 
         return "its tiles would be nearly empty";
     }
     constexpr std::int64_t large_matrix = 1 << 20;
-    if (std::min(part.m(), part.n()) == 1 && part.m() * part.n() >= large_matrix / part.k() && part.k() >= 128 && !is_windowed(part.a) && !is_windowed(part.b))
+    if (std::min(part.m(), part.n()) == 1 && part.m() * part.n() >= large_matrix / part.k() && part.k() >= 128 &&
+        !is_windowed(part.a) && !is_windowed(part.b))
         return "for one vector, its tiles would leave most cores idle";
     std::vector<double> copies;
     if (part.restaged > 0) copies.push_back(part.restaged);

@@ -28,7 +28,8 @@ protected:
     [[nodiscard]] virtual Objection device_refusal(const DeviceInfo& device) const = 0;
     /// Of the inputs' type and layout, on a device that it takes.
     [[nodiscard]] virtual Objection input_refusal(const Contraction& part, const DeviceInfo& device) const;
-    /// Whether its loaders take only vectors_of an input, so that others are packed. The real sums of such factors are truncated.
+    /// Whether its loaders take only vectors_of an input, so that others are packed. The real sums of such factors are
+    /// truncated.
     [[nodiscard]] virtual bool has_short_factors(const Contraction& /*part*/, const DeviceInfo& /*device*/) const {
         return true;
     }

@@ -11,7 +11,8 @@ namespace lockstep::test {
 namespace {
 
 bool uses_tensor_cores(const Explanation::Candidate& candidate) {
-    return candidate.applies && (candidate.solver.starts_with("hopper.") || candidate.solver.starts_with("mma.") || candidate.solver.starts_with("split."));
+    return candidate.applies && (candidate.solver.starts_with("hopper.") || candidate.solver.starts_with("mma.") ||
+                                 candidate.solver.starts_with("split."));
 }
 
 bool has_tensor_cores_for(const Problem& problem) {
@@ -94,7 +95,9 @@ TEST_CASE("random products in f32 and i8") {
     check_families(12, [](int number) {
         const DataType type = number % 3 == 0 ? DataType::i8 : DataType::f32;
         if (number % 2 == 0)
-            return changed<Gemm>(wide_gemm_family(number, 2, 300), [&](Gemm& gemm) { gemm.type = type, gemm.output_type.reset(), gemm.alpha = -2, gemm.beta = gemm.beta == 0 ? 0 : 3; });
+            return changed<Gemm>(wide_gemm_family(number, 2, 300), [&](Gemm& gemm) {
+                gemm.type = type, gemm.output_type.reset(), gemm.alpha = -2, gemm.beta = gemm.beta == 0 ? 0 : 3;
+            });
         return changed<Convolution>(wide_convolution_family(number, 2, 300), [&](Convolution& conv) {
             conv.type = type, conv.alpha = -2, conv.beta = conv.beta == 0 ? 0 : 3;
             if (type == DataType::i8) conv.direction = Direction::forward;
@@ -104,8 +107,11 @@ TEST_CASE("random products in f32 and i8") {
 
 TEST_CASE("f32 in three parts keeps every bit of every number, and one that has no parts spoils no other sum") {
     const Gemm gemm{.m = 8, .n = 1, .k = 64, .order = Order::row_major};
-    if (skips_unless(handle().explain(Gemm{.m = 4096, .n = 4096, .k = 4096}).solver == "split.gemm", "an NVIDIA GPU of sm_90")) return;
-    const std::vector<double> numbers{0x1.fffffep0, -0x1.010102p-3, 0x1.000002p-110, 0x1.fffffep-120, 0x1p-149, 0x1.fffffep127, HUGE_VAL, 0x1.7f8002p9};
+    if (skips_unless(handle().explain(Gemm{.m = 4096, .n = 4096, .k = 4096}).solver == "split.gemm",
+                     "an NVIDIA GPU of sm_90"))
+        return;
+    const std::vector<double> numbers{0x1.fffffep0, -0x1.010102p-3, 0x1.000002p-110, 0x1.fffffep-120,
+                                      0x1p-149,     0x1.fffffep127, HUGE_VAL,        0x1.7f8002p9};
     std::vector<double> a(gemm.m * gemm.k), b(gemm.k);
     for (std::size_t row = 0; row < numbers.size(); ++row) a[row * gemm.k + 5 * row] = numbers[row];
     std::ranges::fill(b, 1);

@@ -22,8 +22,10 @@ TEST_CASE("an epilogue follows the bias and the activation") {
 
 TEST_CASE("a GPU's kernels apply a function of the result alone, with the bits of a launch of its own") {
     const Epilogue epilogue{"t = gelu(y); f16(t) * (gain + 1) + y", {}, {{"gain", 0.5}}};
-    const Gemm gemm{.m = 37, .n = 5, .k = 300, .type = DataType::f16, .alpha = 0.25, .beta = 1, .activation = {.high = 2}};
-    const Convolution depthwise{.batch = 2, .in_channels = 4, .out_channels = 4, .image = {7, 6}, .filter = {3, 3}, .groups = 4, .bias = true};
+    const Gemm gemm{
+        .m = 37, .n = 5, .k = 300, .type = DataType::f16, .alpha = 0.25, .beta = 1, .activation = {.high = 2}};
+    const Convolution depthwise{
+        .batch = 2, .in_channels = 4, .out_channels = 4, .image = {7, 6}, .filter = {3, 3}, .groups = 4, .bias = true};
     const auto check = [&](auto product, const Options& options) {
         const std::size_t launches = handle().explain(product, options).steps.size();
         product.epilogue = epilogue;

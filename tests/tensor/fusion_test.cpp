@@ -201,7 +201,8 @@ TEST_CASE("a product takes in a chain of functions where its kernel can run them
     Script script;
     const Tensor square{DataType::f32, {24, 24}};
     const Value product = script.make(hidden, square);
-    script.add(Gemm{.m = 24, .n = 24, .k = 24, .alpha = 0.125}, {script.make(input, square), script.make(input, square), product});
+    script.add(Gemm{.m = 24, .n = 24, .k = 24, .alpha = 0.125},
+               {script.make(input, square), script.make(input, square), product});
     script.expose(script.map("a * b", {script.map("sigmoid(a)", {product}), product}));
     CHECK(script.fused().calls().size() == (is_cpu() ? 2 : 1));
     script.check_agreement(0);
@@ -225,26 +226,39 @@ TEST_CASE("with matrix units, the images between convolutions keep their channel
     const Variable emulated("LOCKSTEP_EMULATE", "sm_80");
     for (const bool scans : {false, true}) {
         Script script;
-        const auto image = [](std::int64_t channels, std::int64_t side) { return Tensor{DataType::bf16, {2, channels, side, side}}; };
+        const auto image = [](std::int64_t channels, std::int64_t side) {
+            return Tensor{DataType::bf16, {2, channels, side, side}};
+        };
         const auto convolved = [&](const Value& x, std::int64_t filter) {
-            const Convolution conv{.type = DataType::bf16, .batch = 2, .in_channels = x.tensor.shape[1], .out_channels = 8, .image = {x.tensor.shape[2], x.tensor.shape[3]},
-                                   .filter = {filter, filter}, .padding = {filter / 2, filter / 2}, .alpha = 0.125};
+            const Convolution conv{.type = DataType::bf16,
+                                   .batch = 2,
+                                   .in_channels = x.tensor.shape[1],
+                                   .out_channels = 8,
+                                   .image = {x.tensor.shape[2], x.tensor.shape[3]},
+                                   .filter = {filter, filter},
+                                   .padding = {filter / 2, filter / 2},
+                                   .alpha = 0.125};
             const Value y = script.make(hidden, operands_of(conv)[2]);
             script.add(conv, {x, script.make(weight, operands_of(conv)[1]), y});
             return y;
         };
-        const Value first = convolved(script.make(input, image(3, 6)), 3), flat{first.slot, {DataType::bf16, {576}, {1}}};
+        const Value first = convolved(script.make(input, image(3, 6)), 3),
+                    flat{first.slot, {DataType::bf16, {576}, {1}}};
         script.map("abs(a) - 0.25", {flat}, flat);
         const Value pooled = script.make(hidden, image(8, 3)), joined = script.make(hidden, image(16, 3));
         script.add(Pool{.x = first.tensor, .window = {2, 2}}, {first, pooled});
         const Value second = convolved(pooled, 1), halves{joined.slot, {DataType::bf16, {2, 2, 72}, {144, 72, 1}}};
-        script.map("a * b", {{second.slot, {DataType::bf16, {2, 1, 72}, {72, 0, 1}}}, script.make(input, {DataType::bf16, {2, 1}})}, halves);
+        script.map(
+            "a * b",
+            {{second.slot, {DataType::bf16, {2, 1, 72}, {72, 0, 1}}}, script.make(input, {DataType::bf16, {2, 1}})},
+            halves);
         if (scans) script.add(Scan{.x = joined.tensor}, {joined, script.make(output, joined.tensor)});
         script.expose(convolved(joined, 3));
 
         std::vector<Layout> layouts;
         for (const Problem& call : script.fused().calls()) {
-            if (const auto* conv = std::get_if<Convolution>(&call)) layouts.insert(layouts.end(), {conv->layout, conv->y_layout.value()});
+            if (const auto* conv = std::get_if<Convolution>(&call))
+                layouts.insert(layouts.end(), {conv->layout, conv->y_layout.value()});
         }
         using enum Layout;
         CHECK(layouts == std::vector{nchw, nhwc, nhwc, nhwc, scans ? nchw : nhwc, nchw});
@@ -318,7 +332,7 @@ private:
 
     Value source() {
         Value variable = variables_[random_.between(0, 1) == 0 ? variables_.size() - 1
-                                                                  : random_.between(0, std::ssize(variables_) - 1)];
+                                                               : random_.between(0, std::ssize(variables_) - 1)];
         if (random_.between(0, 5) == 0) std::ranges::reverse(variable.tensor.strides);
         return variable;
     }

@@ -13,7 +13,8 @@ const Map descent{"w = w - rate * g * share",
                   {{"rate", 0.5}}};
 
 TEST_CASE("each set has its own tensors and its own single numbers") {
-    const auto results = results_of(MapEach{descent, {2, 0, 3}}, {{2, 4}, {1}, {10, 20}, {}, {5}, {}, {2, 4, 6}, {-2}, {1, 1, 1}});
+    const auto results =
+        results_of(MapEach{descent, {2, 0, 3}}, {{2, 4}, {1}, {10, 20}, {}, {5}, {}, {2, 4, 6}, {-2}, {1, 1, 1}});
     CHECK(results == std::vector<std::vector<double>>{{9, 18}, {}, {3, 5, 7}});
 }
 
@@ -39,7 +40,9 @@ TEST_CASE("a set may not write what another reads") {
 }
 
 TEST_CASE("bad sets are refused, with the cause") {
-    const auto text = [](const char* expression) { return MapEach{{expression, {{"x", each_float}}, {{"y", each_float}}}, {4}}; };
+    const auto text = [](const char* expression) {
+        return MapEach{{expression, {{"x", each_float}}, {{"y", each_float}}}, {4}};
+    };
     check_refusal(MapEach{descent, {}}, "there are 0 lengths");
     check_refusal(MapEach{descent, {3, -1}}, "a length is -1");
     check_refusal(MapEach{{"1", {}, {{"y", {DataType::f32, {4}}}}}, {4}}, "y must have the shape (1)");

@@ -41,7 +41,8 @@ public:
         for (std::size_t argument = 0; argument < arguments_.size(); ++argument) {
             const c10::IValue &own = item(argument, set), &other = item(argument, model);
             if (!is_list(argument)) {
-                if (own.isTensor() && (own.toTensor().dim() > 0 || argument_with(own.toTensor(), model) != argument)) return false;
+                if (own.isTensor() && (own.toTensor().dim() > 0 || argument_with(own.toTensor(), model) != argument))
+                    return false;
                 continue;
             }
             if (!own.isTensor()) {
@@ -50,8 +51,9 @@ public:
             }
             const at::Tensor &tensor = own.toTensor(), &earlier = other.toTensor();
             const bool repeats_alike = item(argument_with(earlier, model).value(), set).toTensor().is_same(tensor);
-            if (!repeats_alike || tensor.scalar_type() != earlier.scalar_type() || tensor.device() != earlier.device() ||
-                (tensor.dim() == 0) != (earlier.dim() == 0) || !lie_alike(tensor, item(0, set).toTensor()))
+            if (!repeats_alike || tensor.scalar_type() != earlier.scalar_type() ||
+                tensor.device() != earlier.device() || (tensor.dim() == 0) != (earlier.dim() == 0) ||
+                !lie_alike(tensor, item(0, set).toTensor()))
                 return false;
         }
         return true;
@@ -115,8 +117,9 @@ at::Tensor add_set(Pattern& pattern, const Lists& lists, std::size_t set) {
     for (const std::size_t argument : pattern.inputs) operands.push_back(lists.item(argument, set).toTensor());
     const at::Tensor& first = lists.item(0, set).toTensor();
     if (!pattern.result_type) first.unsafeGetTensorImpl()->bump_version();
-    operands.push_back(pattern.result_type ? first.new_empty_strided(first.sizes(), first.strides(), pattern.result_type, {}, {}, {})
-                                           : first);
+    operands.push_back(pattern.result_type
+                           ? first.new_empty_strided(first.sizes(), first.strides(), pattern.result_type, {}, {}, {})
+                           : first);
     pattern.batch.add(std::span(operands.data(), operands.size()));
     return operands.back();
 }
@@ -151,16 +154,20 @@ Results run_for_each(const c10::OperatorHandle& op, Arguments arguments) try {
 /// Its lists have an item for each set, and nothing else has.
 bool goes_by_sets(const c10::FunctionSchema& schema) {
     const auto is_other = [](const c10::Argument& argument) {
-        return argument.is_out() || (argument.name() == "scalars" && argument.type()->kind() == c10::TypeKind::TensorType);
+        return argument.is_out() ||
+               (argument.name() == "scalars" && argument.type()->kind() == c10::TypeKind::TensorType);
     };
-    return *schema.arguments().at(0).type() == *c10::ListType::ofTensors() && std::ranges::none_of(schema.arguments(), is_other);
+    return *schema.arguments().at(0).type() == *c10::ListType::ofTensors() &&
+           std::ranges::none_of(schema.arguments(), is_other);
 }
 
 }  // namespace
 
 TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
-    for (const std::string name : {"abs", "add", "addcdiv", "addcmul", "clamp_max", "clamp_min", "div", "exp", "lerp", "log", "maximum",
-                                   "minimum", "mul", "neg", "pow", "reciprocal", "rsqrt", "sigmoid", "sign", "sqrt", "sub", "tanh"}) {
+    for (const std::string name :
+         {"abs",   "add",     "addcdiv", "addcmul", "clamp_max", "clamp_min", "div", "exp",
+          "lerp",  "log",     "maximum", "minimum", "mul",       "neg",       "pow", "reciprocal",
+          "rsqrt", "sigmoid", "sign",    "sqrt",    "sub",       "tanh"}) {
         for (const char* in_place : {"", "_"}) {
             for (const c10::OperatorHandle& op : overloads_of("_foreach_" + name + in_place)) {
                 if (!goes_by_sets(op.schema())) continue;

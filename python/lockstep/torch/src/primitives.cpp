@@ -36,10 +36,13 @@ void map_each(const std::string& expression, const std::vector<std::string>& nam
         bool is_flat = true;
         for (std::size_t i = 0; i < operands.size(); ++i) {
             const bool is_input = i < input_count, is_number = is_input && operands[i].dim() == 0;
-            is_flat = is_flat && (is_number ? operands[i].device() == written[0].device() : lie_alike(operands[i], written[0]));
-            (is_input ? map.inputs : map.outputs).push_back({names.at(i), {type_of(operands[i].scalar_type()), Dims(is_number ? 0 : 1, 1)}});
+            is_flat = is_flat &&
+                      (is_number ? operands[i].device() == written[0].device() : lie_alike(operands[i], written[0]));
+            (is_input ? map.inputs : map.outputs)
+                .push_back({names.at(i), {type_of(operands[i].scalar_type()), Dims(is_number ? 0 : 1, 1)}});
         }
-        for (const at::Scalar& scalar : scalars) map.scalars.push_back({names.at(operands.size() + map.scalars.size()), number_of(scalar)});
+        for (const at::Scalar& scalar : scalars)
+            map.scalars.push_back({names.at(operands.size() + map.scalars.size()), number_of(scalar)});
         if (batch && (!is_flat || map != batched)) batch->flush(), batch.reset();
         if (is_flat && !batch) batch.emplace(batched = map);
         is_flat ? batch->add(operands) : map_expression(expression, names, read, written, scalars, {});
@@ -99,7 +102,8 @@ TORCH_LIBRARY(lockstep, library) {
     library.def(
         "map(str expression, str[] names, Tensor[] inputs, Tensor(a!)[] outputs, Scalar[] scalars, int[] axes) -> ()");
     library.def(
-        "map_each(str expression, str[] names, Tensor[] inputs, Tensor(a!)[] outputs, Scalar[] scalars, int sets) -> ()");
+        "map_each(str expression, str[] names, Tensor[] inputs, Tensor(a!)[] outputs, Scalar[] scalars, int sets) -> "
+        "()");
     library.def("scatter(Tensor(a!) y, int axis, Tensor indices, Tensor x, str combine) -> ()");
     library.def("scan(Tensor(a!) y, int axis, Tensor x, str combine) -> ()");
     library.def("draw(Tensor tensor, Generator? generator) -> (int, int)");
