@@ -41,7 +41,7 @@ GemmTask column_major(const Gemm& gemm) {
 /// Whether a Task says all that there is to say of the problem.
 bool fits_a_task(const Problem& problem) {
     const std::vector<Tensor> tensors = operands_of(problem);
-    const auto is_plain = [](const Tensor& tensor) { return tensor.type <= DataType::bf16 && tensor.offsets.empty(); };
+    const auto is_plain = [](const Tensor& tensor) { return tensor.type <= DataType::i32 && tensor.offsets.empty(); };
     if (tensors.size() != 3 || !std::ranges::all_of(tensors, is_plain) ||
         ops::formula_of(problem).activation != Activation{} || ops::epilogue_stage(problem))
         return false;

@@ -13,6 +13,8 @@ SolverPointer make_mma_gemm();
 SolverPointer make_mma_conv();
 SolverPointer make_asm_gemm();
 SolverPointer make_asm_conv();
+SolverPointer make_dot_gemm();
+SolverPointer make_dot_conv();
 SolverPointer make_cpu_gemm();
 SolverPointer make_cpu_conv();
 SolverPointer make_cpu_direct();

@@ -19,6 +19,8 @@ cudaDataType cuda_type_of(DataType type) {
         case DataType::f16: return CUDA_R_16F;
         case DataType::bf16: return CUDA_R_16BF;
         case DataType::f32: return CUDA_R_32F;
+        case DataType::i8: return CUDA_R_8I;
+        case DataType::i32: return CUDA_R_32I;
         default: break;
     }
     return CUDA_R_64F;
@@ -49,6 +51,7 @@ public:
 
     [[nodiscard]] std::vector<Variant> variants(const Task& task, const Pointers& operands) override {
         if (task.operands[0].type == DataType::f64) return {gemm<double>(task, operands, CUBLAS_COMPUTE_64F)};
+        if (task.operands[0].type == DataType::i8) return {gemm<std::int32_t>(task, operands, CUBLAS_COMPUTE_32I)};
         return {gemm<float>(task, operands, task.gemm.allows_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F)};
     }
 

@@ -27,7 +27,7 @@ public:
     }
 
     void refuse_if_unsuited(const Task& task) const override {
-        if (task.is_gemm) throw Refusal("only convolution");
+        if (task.is_gemm || task.operands[0].type == DataType::i8) throw Refusal("only convolution of reals");
     }
 
     [[nodiscard]] std::vector<Variant> variants(const Task& task, const Pointers& operands) override {

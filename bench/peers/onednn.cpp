@@ -19,6 +19,17 @@ VectorUnit unit_in_use() {
     return has(dnnl::cpu_isa::avx) ? VectorUnit::avx : VectorUnit::sse;
 }
 
+memory::data_type type_of(const Operand& operand) {
+    switch (operand.type) {
+        case DataType::f32: return memory::data_type::f32;
+        case DataType::bf16: return memory::data_type::bf16;
+        case DataType::f16: return memory::data_type::f16;
+        case DataType::i8: return memory::data_type::s8;
+        case DataType::i32: return memory::data_type::s32;
+        default: throw Refusal("it lacks that type");
+    }
+}
+
 /// With groups, the weights have one more axis.
 memory::desc description_of(const Operand& operand, std::int64_t groups, bool in_any_layout) {
     memory::dims shape(operand.shape.begin(), operand.shape.end());
@@ -28,9 +39,7 @@ memory::desc description_of(const Operand& operand, std::int64_t groups, bool in
         strides.insert(strides.begin(), strides[0] * shape[0]);
         shape.insert(shape.begin(), groups);
     }
-    const auto type = operand.type == DataType::f32    ? memory::data_type::f32
-                      : operand.type == DataType::bf16 ? memory::data_type::bf16
-                                                       : memory::data_type::f16;
+    const memory::data_type type = type_of(operand);
     return in_any_layout ? memory::desc(shape, type, memory::format_tag::any) : memory::desc(shape, type, strides);
 }
 
@@ -66,6 +75,45 @@ Implementation implementation_of(const ConvolutionTask& conv, dnnl::algorithm al
     return {weights(), {DNNL_ARG_SRC, DNNL_ARG_DIFF_WEIGHTS, DNNL_ARG_DIFF_DST}};
 }
 
+Implementation matmul_of(const std::array<memory::desc, 3>& matrices, const dnnl::engine& engine) {
+#if DNNL_VERSION_MAJOR >= 3
+    const dnnl::matmul::primitive_desc matmul(engine, matrices[0], matrices[1], matrices[2]);
+#else
+    const dnnl::matmul::primitive_desc matmul({matrices[0], matrices[1], matrices[2]}, engine);
+#endif
+    return {matmul, {DNNL_ARG_SRC, DNNL_ARG_WEIGHTS, DNNL_ARG_DST}};
+}
+
+/// B, A and C, each transposed, since it is row-major.
+std::array<Operand, 3> matrices_of(const Task& task) {
+    const GemmTask& g = task.gemm;
+    const auto transposed = [&](const GemmTask::Matrix& matrix, std::int64_t rows, std::int64_t columns) {
+        Operand operand = task.operands[matrix.operand];
+        operand.shape = {g.batch, columns, rows};
+        operand.strides = {matrix.stride, matrix.transposed ? 1 : matrix.ld, matrix.transposed ? matrix.ld : 1};
+        return operand;
+    };
+    return {transposed(g.b, g.k, g.n), transposed(g.a, g.m, g.k), transposed(g.c, g.m, g.n)};
+}
+
+bool is_sgemm(const Task& task) { return task.is_gemm && task.operands[0].type == DataType::f32; }
+
+Variant integer_gemm_variant(const GemmTask& g, const Pointers& operands) {
+    return {"gemm_s8s8s32", [=] {
+                for (std::int64_t batch = 0; batch < g.batch; ++batch) {
+                    const auto at = [&](const GemmTask::Matrix& matrix) {
+                        return static_cast<std::int8_t*>(operands[matrix.operand]) + batch * matrix.stride;
+                    };
+                    const std::int32_t no_offset = 0;
+                    const auto status = dnnl::gemm_s8s8s32(g.b.transposed ? 'T' : 'N', g.a.transposed ? 'T' : 'N', 'F',
+                                                           g.n, g.m, g.k, 1, at(g.b), g.b.ld, 0, at(g.a), g.a.ld, 0, 0,
+                                                           static_cast<std::int32_t*>(operands[2]) + batch * g.c.stride,
+                                                           g.c.ld, &no_offset);
+                    if (status != dnnl::status::success) throw Refusal("dnnl_gemm_s8s8s32 refused");
+                }
+            }};
+}
+
 Variant sgemm_variant(const Task& task, const Pointers& operands) {
     return {"sgemm", [=] {
                 const GemmTask& g = task.gemm;
@@ -91,23 +139,25 @@ public:
     }
 
     void refuse_if_unsuited(const Task& task) const override {
-        if (task.is_gemm && task.operands[0].type != DataType::f32) throw Refusal("only f32 GEMM");
-        if (!task.is_gemm && (task.alpha != 1 || task.beta != 0)) throw Refusal("no alpha or beta");
+        type_of(task.operands[0]);
+        if (!is_sgemm(task) && (task.alpha != 1 || task.beta != 0)) throw Refusal("no alpha or beta");
     }
 
     [[nodiscard]] std::vector<Variant> variants(const Task& task, const Pointers& operands) override {
-        if (task.is_gemm) return {sgemm_variant(task, operands)};
+        if (is_sgemm(task)) return {sgemm_variant(task, operands)};
 
         std::vector<Variant> fast;
         const auto add = [&](dnnl::algorithm algorithm, const std::array<bool, 3>& may_reorder) {
-            const auto variant = convolution_variant(task, operands, algorithm, may_reorder);
+            const auto variant = variant_of(task, operands, algorithm, may_reorder);
             // Its reference code is scalar, and is named "ref:any" or "gemm:ref".
             if (variant && variant->name.find("ref") == std::string::npos) fast.push_back(*variant);
         };
         add(dnnl::algorithm::convolution_direct, {false, false, false});
         add(dnnl::algorithm::convolution_direct, {false, true, false});
-        add(dnnl::algorithm::convolution_direct, {true, true, true});
-        add(dnnl::algorithm::convolution_winograd, {true, true, true});
+        if (!task.is_gemm) add(dnnl::algorithm::convolution_direct, {true, true, true});
+        if (!task.is_gemm) add(dnnl::algorithm::convolution_winograd, {true, true, true});
+        if (task.is_gemm && task.operands[0].type == DataType::i8)
+            fast.push_back(integer_gemm_variant(task.gemm, operands));
         if (fast.empty()) throw Refusal("it has no vector kernel for this problem");
         return fast;
     }
@@ -116,35 +166,41 @@ public:
 
 private:
     /// A call takes plain tensors and leaves a plain one: each reorder on the way is a part of it.
-    std::optional<Variant> convolution_variant(const Task& task, const Pointers& operands, dnnl::algorithm algorithm,
-                                               const std::array<bool, 3>& may_reorder) {
+    std::optional<Variant> variant_of(const Task& task, const Pointers& operands, dnnl::algorithm algorithm,
+                                      const std::array<bool, 3>& may_reorder) {
+        const std::array<Operand, 3> tensors = task.is_gemm ? matrices_of(task) : task.operands;
+        const GemmTask& gemm = task.gemm;
+        const Pointers pointers =
+            task.is_gemm ? Pointers{operands[gemm.b.operand], operands[gemm.a.operand], operands[gemm.c.operand]}
+                         : operands;
         std::array<memory::desc, 3> plain, asked;
         for (std::size_t i = 0; i < plain.size(); ++i) {
-            const std::int64_t groups = i == 1 ? task.convolution.groups : 1;
-            plain[i] = description_of(task.operands[i], groups, false);
-            asked[i] = description_of(task.operands[i], groups, may_reorder[i]);
+            const std::int64_t groups = i == 1 && !task.is_gemm ? task.convolution.groups : 1;
+            plain[i] = description_of(tensors[i], groups, false);
+            asked[i] = description_of(tensors[i], groups, may_reorder[i]);
         }
         Implementation found;
         try {
-            found = implementation_of(task.convolution, algorithm, asked, engine_);
+            found = task.is_gemm ? matmul_of(asked, engine_)
+                                 : implementation_of(task.convolution, algorithm, asked, engine_);
         } catch (const dnnl::error&) {
             return std::nullopt;
         }
 
         using Step = std::pair<dnnl::primitive, std::unordered_map<int, memory>>;
         std::vector<Step> steps, after;
-        Step convolution{dnnl::primitive(found.description), {}};
+        Step product{dnnl::primitive(found.description), {}};
         for (std::size_t i = 0; i < plain.size(); ++i) {
-            const memory given(plain[i], engine_, operands[i]);
+            const memory given(plain[i], engine_, pointers[i]);
             const memory::desc wanted = found.description.query_md(dnnl::query::exec_arg_md, found.arguments[i]);
             const memory used = wanted == plain[i] ? given : memory(wanted, engine_);
-            convolution.second[found.arguments[i]] = used;
+            product.second[found.arguments[i]] = used;
             if (used == given) continue;
             const memory &from = i == task.output ? used : given, &to = i == task.output ? given : used;
             (i == task.output ? after : steps)
                 .push_back({dnnl::reorder(from, to), {{DNNL_ARG_FROM, from}, {DNNL_ARG_TO, to}}});
         }
-        steps.push_back(convolution);
+        steps.push_back(product);
         steps.insert(steps.end(), after.begin(), after.end());
         return Variant{
             std::string(found.description.impl_info_str()) + ", " + std::to_string(steps.size() - 1) + " reorders",

@@ -1,7 +1,9 @@
 // A contraction on a CPU, as docs/cpu.md describes. A group is one work-item, and computes one block of C over one
-// slice of the depth. Only the types, the vector width, the factors' forms and the fusion are options: one build serves
+// slice of the depth. Only the types, the microkernel, the factors' forms and the fusion are options: one build serves
 // every shape.
-#define TILE_VECTORS 3
+#define HAS_TILES (TILE_COLUMNS > LANES)
+#define SWEPT_COLUMNS LARGER(LANES, TILE_COLUMNS)
+#define PREFETCHES_NEAR !HAS_TILES
 #define PACKED_SPACE LOCAL
 
 #include "cpu/vector.h"
@@ -10,9 +12,31 @@
 #include "cpu/block.h"
 #include "cpu/prefetch.h"
 #include "cpu/forms.h"
+#include "cpu/squares.h"
+#if INTERLEAVE == 1
+#define B_IS_UNSIGNED 0
 #include "cpu/pack.h"
+#define PACK(block, is_b, to, strip) pack(block, to, strip)
+#else
+#include "cpu/dots.h"
+#include "cpu/pack_words.h"
+#define PACK pack
+#endif
 #include "cpu/update.h"
+
+typedef struct {
+    A_SPACE const REAL* a;
+    B_SPACE const REAL* b;
+    size_t a_strip, b_strip;
+    uint depth;  // In lanes.
+    bool goes_to_target, is_complete;  // Whether C is written next, and whether it takes these sums alone.
+} Product;
+
+#if HAS_TILES
+#include "cpu/multiply_amx.h"
+#else
 #include "cpu/multiply.h"
+#endif
 
 typedef struct {
     uint m, n, k, blocks_m, blocks_n, slices, slice_depth;
@@ -49,7 +73,7 @@ KERNEL(1) cpu_contract(uint m, uint n, uint k, uint blocks_m, uint slices, uint 
     list_runs(c_rows, &c_view.rows, own.rows.first, own.rows.count, 1);
 #if FUSED
     const Fusion fusion = FUSION(own.batch);
-    REAL row_biases[LONGEST_RUNS], column_biases[LANES];
+    REAL row_biases[LONGEST_RUNS], column_biases[SWEPT_COLUMNS];
     list_biases(row_biases, &fusion, own.rows, true);
     target.activation = fusion.activation;
 #endif
@@ -63,15 +87,19 @@ KERNEL(1) cpu_contract(uint m, uint n, uint k, uint blocks_m, uint slices, uint 
     start_prefetcher(&b_prefetcher, &b_block);
     aim(&a_block, own.batch, own.rows, stretch_of(own.depths, 0, block_k));
     aim(&b_block, own.batch, stretch_of(own.columns, 0, panel_width), stretch_of(own.depths, 0, block_k));
+#if HAS_TILES
+    claim_tiles();
+#endif
 
     NO_UNROLL for (uint p = 0; p < own.depths.count; p += block_k) {
         const Range depths = stretch_of(own.depths, p, block_k);
         const bool is_last = p + depths.count == own.depths.count, writes = is_last || !carries;
         const Share* later = is_last ? &next : &own;
         const Range later_depths = stretch_of(later->depths, is_last ? 0 : p + block_k, block_k);
-        const size_t strip = strip_size(depths.count);
+        const uint lanes_of_depth = (depths.count + INTERLEAVE - 1) / INTERLEAVE;
+        const size_t strip = strip_size(lanes_of_depth);
 #if A_FORM == UNPACKED
-        pack(&a_block, packed_a, strip);
+        PACK(&a_block, false, packed_a, strip);
         LOCAL const REAL* a_strips = packed_a;
         a_strip = strip;
 #else
@@ -82,7 +110,7 @@ KERNEL(1) cpu_contract(uint m, uint n, uint k, uint blocks_m, uint slices, uint 
 
         NO_UNROLL for (uint done = 0; done < own.columns.count; done += panel_width) {
             const Range panel = stretch_of(own.columns, done, panel_width);
-            if (B_FORM == UNPACKED) pack(&b_block, packed_b, strip);
+            if (B_FORM == UNPACKED) PACK(&b_block, true, packed_b, strip);
             if (done + panel.count < own.columns.count) {
                 aim(&b_block, own.batch, stretch_of(own.columns, done + panel.count, panel_width), depths);
             } else {
@@ -90,9 +118,9 @@ KERNEL(1) cpu_contract(uint m, uint n, uint k, uint blocks_m, uint slices, uint 
             }
             restart_prefetcher(&b_prefetcher);
 
-            NO_UNROLL for (uint j = 0; j < panel.count; j += LANES) {
-                const Range columns = stretch_of(panel, j, LANES);
-                Place places[LANES];
+            NO_UNROLL for (uint j = 0; j < panel.count; j += SWEPT_COLUMNS) {
+                const Range columns = stretch_of(panel, j, SWEPT_COLUMNS);
+                Place places[SWEPT_COLUMNS];
                 NO_UNROLL for (uint i = 0; i < columns.count; i++) {
                     places[i] = locate(c_view.columns, columns.first + i);
                 }
@@ -101,7 +129,7 @@ KERNEL(1) cpu_contract(uint m, uint n, uint k, uint blocks_m, uint slices, uint 
                 if (is_last) list_biases(column_biases, &fusion, columns, false);
 #endif
                 // Sooner, A's next block would be out of the cache again by the time that it is packed.
-                const bool prefetches_a = own.columns.count - done - j <= 128;
+                const bool prefetches_a = own.columns.count - done - j <= LARGER(128, 16 * TILE_COLUMNS);
                 LOCAL REAL* carried = kept + (carries ? (size_t)(done + j) * row_vectors * LANES : 0);
 
                 NO_UNROLL for (uint v = 0, height; v < row_vectors; v += height) {
@@ -123,7 +151,7 @@ KERNEL(1) cpu_contract(uint m, uint n, uint k, uint blocks_m, uint slices, uint 
 #else
                         GLOBAL const REAL* b_tile = in_strips(&from_b, own.batch, b_strip, depths.first, columns.first + i);
 #endif
-                        const Product product = {a_strips + v * a_strip, b_tile, a_strip, b_strip, depths.count, writes,
+                        const Product product = {a_strips + v * a_strip, b_tile, a_strip, b_strip, lanes_of_depth, writes,
                                                  !carries};
                         Prefetcher* prefetcher = prefetches_a && is_done(&b_prefetcher) ? &a_prefetcher : &b_prefetcher;
                         Vector tile[TILE_COLUMNS * TILE_VECTORS];
@@ -136,4 +164,7 @@ KERNEL(1) cpu_contract(uint m, uint n, uint k, uint blocks_m, uint slices, uint 
         }
         if (!carries) target.beta = 1;
     }
+#if HAS_TILES
+    release_tiles();
+#endif
 }

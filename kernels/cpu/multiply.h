@@ -12,24 +12,29 @@ FUNCTION void multiply_step(int vectors, int columns, Vector sums[TILE_COLUMNS][
     UNROLL for (int j = 0; j < TILE_COLUMNS; j++) {
         UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
             if (v >= vectors || j >= columns) continue;
+#if INTERLEAVE == 1
             sums[j][v] = LOAD(A_SPACE, REAL, a + v * strip) * b[j * B_COLUMN] + sums[j][v];
+#elif defined(MULTIPLY_THEN_ADD) && LANES == 8
+            // The products take a register, which leaves none for the last vector of A.
+            if (v == TILE_VECTORS - 1) {
+                MULTIPLY_THEN_ADD(sums[j][v], *(const Vector*)(size_t)(a + v * strip), "m", (Vector)b[j])
+            } else {
+                sums[j][v] = add_dots(sums[j][v], LOAD(A_SPACE, REAL, a + v * strip), b[j]);
+            }
+#else
+            sums[j][v] = add_dots(sums[j][v], LOAD(A_SPACE, REAL, a + v * strip), b[j]);
+#endif
         }
     }
 }
-
-typedef struct {
-    A_SPACE const REAL* a;
-    B_SPACE const REAL* b;
-    size_t a_strip, b_strip;
-    uint depth;
-    bool goes_to_target, is_complete;  // Whether C is written next, and whether it takes these sums alone.
-} Product;
 
 FUNCTION bool multiply_fixed(int vectors, int columns, Vector* RESTRICT tile, const Product* RESTRICT product,
                              const Target* RESTRICT target, Prefetcher* RESTRICT prefetcher) {
     Vector sums[TILE_COLUMNS][TILE_VECTORS];
     UNROLL for (int j = 0; j < TILE_COLUMNS; j++) {
-        UNROLL for (int v = 0; v < TILE_VECTORS; v++) sums[j][v] = 0;
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
+            sums[j][v] = B_IS_UNSIGNED && v < vectors ? LOAD(A_SPACE, REAL, product->a + (v + 1) * product->a_strip - LANES) : 0;
+        }
     }
     size_t prefetched = prefetcher->at, span_end = prefetcher->end;
     GLOBAL const STORED(OUTPUT)* top = target->data + (SIGNED_INDEX)target->runs[0].offsets[0];

@@ -5,6 +5,7 @@
 #include "cpu/range.h"
 #include "cpu/runs.h"
 #include "cpu/block.h"
+#include "cpu/squares.h"
 #include "cpu/pack.h"
 
 KERNEL(1) cpu_prepack(uint rows, uint k, uint blocks, SOURCE_PARAMETERS(a, A), GLOBAL REAL* packed, long packed_offset,

@@ -18,6 +18,9 @@
 typedef VECTOR_OF(REAL) Vector;
 
 #define CACHE_LINE 64
+#ifndef PREFETCHES_NEAR
+#define PREFETCHES_NEAR 1
+#endif
 
 FUNCTION uint vectors_for(uint count) { return (count + LANES - 1) / LANES; }
 
@@ -32,7 +35,8 @@ FUNCTION uint vectors_for(uint count) { return (count + LANES - 1) / LANES; }
 #define STORE(space, type, to, vector) (UNALIGNED(space, type, to) = (vector))
 #define CONVERT(type, vector) __builtin_convertvector(vector, VECTOR_OF(type))
 #define SHUFFLE(index, x, y, lane, d) __builtin_shufflevector(x, y, EACH_LANE(lane, d))
-#define PREFETCH(at) __builtin_prefetch((const void*)(size_t)(at))
+// AMX needs all of the first-level cache.
+#define PREFETCH(at) __builtin_prefetch((const void*)(size_t)(at), 0, PREFETCHES_NEAR ? 3 : 2)
 // LLVM would start later steps' loads early, and spill a sum to make room for them.
 #define KEEP_ORDER __asm__ volatile("" ::: "memory")
 // Without a least width, LLVM splits 512-bit vectors in two in any function that passes none.

@@ -52,6 +52,7 @@ void append(backend::Plan& plan, backend::Plan next) {
     plan.numerics.roundings = std::max(plan.numerics.roundings, next.numerics.roundings);
     plan.numerics.uses_matrix_units |= next.numerics.uses_matrix_units;
     plan.numerics.uses_tf32 |= next.numerics.uses_tf32;
+    plan.numerics.flushes_subnormals |= next.numerics.flushes_subnormals;
     std::ranges::move(next.steps, std::back_inserter(plan.steps));
 }
 

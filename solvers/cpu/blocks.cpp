@@ -41,27 +41,28 @@ double pieces_of(const Axis& axis, int pitch, int lanes) {
     return number(pieces) / number(ceil_div(count, lanes));
 }
 
-Blocking cut(const Contraction& part, const DeviceInfo& device, const Limits& limits, Forms forms) {
+Blocking cut(const Contraction& part, const DeviceInfo& device, const Limits& limits, const Microkernel& microkernel,
+             Forms forms) {
     constexpr std::int64_t widest_panel = 64;
-    const Tile tile = tile_for(part.a.storage.type, device);
     Blocking blocking{};
-    blocking.tile = tile;
+    blocking.microkernel = microkernel;
     blocking.forms = forms;
-    blocking.slicing = slice_depth(part, limits.slices, tile.lanes);
-    blocking.blocks_m = ceil_div(part.m(), round_up(limits.m, tile.lanes));
-    blocking.blocks_n = ceil_div(part.n(), round_up(limits.n, tile.columns));
-    blocking.rows = share_of(part.m(), tile.lanes, blocking.blocks_m);
-    blocking.columns = share_of(part.n(), tile.columns, blocking.blocks_n);
-    blocking.depth = round_up(std::min(limits.k, blocking.slicing.depth), tile.lanes);
+    blocking.slicing = slice_depth(part, limits.slices, microkernel.square_depth());
+    blocking.blocks_m = ceil_div(part.m(), round_up(limits.m, microkernel.lanes));
+    blocking.blocks_n = ceil_div(part.n(), round_up(limits.n, microkernel.columns));
+    blocking.rows = share_of(part.m(), microkernel.lanes, blocking.blocks_m);
+    blocking.columns = share_of(part.n(), microkernel.columns, blocking.blocks_n);
+    blocking.depth = round_up(std::min(limits.k, blocking.slicing.depth), microkernel.square_depth());
     blocking.panel = std::clamp<std::int64_t>(
-        static_cast<std::int64_t>(std::bit_floor(device.local_memory / 8 / (blocking.depth * real_size(part)))),
-        tile.lanes, widest_panel);
+        static_cast<std::int64_t>(
+            std::bit_floor(device.local_memory / 8 / (blocking.lanes_of_depth() * real_size(part)))),
+        std::max(microkernel.lanes, microkernel.columns), widest_panel);
 
     // Adding to C at each step would round a 16-bit type again, and is slow where C is not written in whole vectors.
     const View& c = part.c;
-    const bool is_plain = c.storage.type == arithmetic_type(c.storage.type) && !is_windowed(c) &&
-                          c.rows[0].stride == 1 &&
-                          (c.rows.size() == 1 || c.rows[0].size % tile.lanes == 0 || c.rows[0].size / tile.lanes >= 8);
+    const bool is_plain =
+        c.storage.type == arithmetic_type(c.storage.type) && !is_windowed(c) && c.rows[0].stride == 1 &&
+        (c.rows.size() == 1 || c.rows[0].size % microkernel.lanes == 0 || c.rows[0].size / microkernel.lanes >= 8);
     blocking.carries = !is_plain && blocking.slicing.count == 1 && part.k() > blocking.depth;
     return blocking;
 }
@@ -74,29 +75,31 @@ std::int64_t local_bytes(const Contraction& part, const Blocking& blocking) {
 /// Estimates in cycles of a core that does one vector's multiply-add in each. Only the order of the results matters.
 class Model {
 public:
-    Model(const Contraction& part, const DeviceInfo& device)
+    Model(const Contraction& part, const DeviceInfo& device, const Microkernel& microkernel)
         : part_(part),
           cores_(device.compute_units),
           cache_(std::min<std::int64_t>(usable_bytes(device), 1 << 20)),
-          is_thin_(thin_reading(part, tile_for(part.a.storage.type, device))),
-          a_(reading_of(part.a, tile_for(part.a.storage.type, device))),
-          b_(reading_of(part.b, tile_for(part.a.storage.type, device))) {}
+          is_thin_(thin_reading(part, microkernel)),
+          a_(reading_of(part.a, microkernel)),
+          b_(reading_of(part.b, microkernel)) {}
 
     [[nodiscard]] double cycles(const Blocking& blocking) const {
         constexpr double updating = 6, updating_afar = 12, starting_a_step = 300, launch = 40000, summing = 6;
-        const double lanes = blocking.tile.lanes, rows = number(blocking.rows),
+        const double lanes = blocking.microkernel.lanes, rows = number(blocking.rows),
                      columns = number(std::min(blocking.columns, part_.n()));
-        const double depth = number(blocking.slicing.depth), steps = std::ceil(depth / number(blocking.depth));
+        const double depth = number(blocking.slicing.depth) / blocking.microkernel.interleave;
+        const double step = number(blocking.lanes_of_depth()), steps = std::ceil(depth / step);
         const double a_cycles = vector_cycles(part_.a, a_, blocking.forms.a);
         const double b_cycles = vector_cycles(part_.b, b_, blocking.forms.b);
         const double packing = is_thin_ ? 0 : depth * (rows * a_cycles + std::max(lanes, columns) * b_cycles);
         // Blocks that crowd the second-level cache evict one another. A's next arrives during the last columns.
         const double size = number(real_size(part_)) / number(cache_);
-        const double next = is_thin_ ? 0 : rows * number(blocking.depth) * size * std::min(1.0, 128 / columns);
+        const double next = is_thin_ ? 0 : rows * step * size * std::min(1.0, 128 / columns);
         const double crowding = std::max(0.0, number(local_bytes(part_, blocking)) / number(cache_) + next - 0.6) / 8;
         const double updates = updating + (steps - 1) * (rows * columns * size <= 0.25 ? updating : updating_afar);
         const double group =
-            (packing + rows * columns * (depth * (1 + crowding) + updates)) / lanes + steps * starting_a_step;
+            (packing + rows * columns * (depth * (1.0 / blocking.microkernel.speed + crowding) + updates)) / lanes +
+            steps * starting_a_step;
         const std::int64_t groups = part_.batch * blocking.slicing.count * blocking.blocks_m * blocking.blocks_n;
         double cycles = number(ceil_div(groups, cores_)) * group;
         if (blocking.slicing.count > 1) {
@@ -131,18 +134,12 @@ std::vector<std::int64_t> sizes_for(std::int64_t length, std::int64_t unit, std:
 
 }  // namespace
 
-Tile tile_for(DataType input, const DeviceInfo& device) {
-    const int floats = device.vector_width >= 16 ? 16 : device.vector_width >= 8 ? 8 : 4;
-    // Processors with 512-bit vectors have 32 registers, and others may have only 16.
-    return {std::max(4, input == DataType::f64 ? floats / 2 : floats), floats == 16 ? 8 : 4};
-}
-
-Reading reading_of(const View& view, const Tile& tile) {
+Reading reading_of(const View& view, const Microkernel& microkernel) {
     constexpr double moving = 6, transposing = 4;
     Reading best{Along::rows, 1, 0, HUGE_VAL};
     for (const Along along : {Along::rows, Along::columns}) {
         for (const int pitch : {1, 2}) {
-            const double pieces = pieces_of(along == Along::rows ? view.rows : view.columns, pitch, tile.lanes);
+            const double pieces = pieces_of(along == Along::rows ? view.rows : view.columns, pitch, microkernel.lanes);
             const double cycles = moving + pieces * 2 * pitch + (along == Along::columns ? transposing : 0);
             if (cycles < best.cycles) best = {along, pitch, pieces, cycles};
         }
@@ -150,30 +147,34 @@ Reading reading_of(const View& view, const Tile& tile) {
     return best;
 }
 
-std::optional<Along> thin_reading(const Contraction& part, const Tile& tile) {
-    if (part.n() > thin_columns) return std::nullopt;
+std::optional<Along> thin_reading(const Contraction& part, const Microkernel& microkernel) {
+    if (part.n() > thin_columns || microkernel.interleave > 1) return std::nullopt;
     for (const View* view : {&part.a, &part.b, &part.c}) {
         if (view->rows.size() > 1 || view->columns.size() > 1 || is_windowed(*view)) return std::nullopt;
     }
-    if (part.a.rows[0].stride == 1 && part.m() >= tile.lanes) return Along::rows;
-    if (part.a.columns[0].stride == 1 && part.b.columns[0].stride == 1 && part.k() >= tile.lanes) return Along::columns;
+    if (part.a.rows[0].stride == 1 && part.m() >= microkernel.lanes) return Along::rows;
+    if (part.a.columns[0].stride == 1 && part.b.columns[0].stride == 1 && part.k() >= microkernel.lanes)
+        return Along::columns;
     return std::nullopt;
 }
 
 std::array<std::int64_t, 3> Blocking::local_elements() const {
-    return {rows * (depth + 1), panel * (depth + 1), carries ? rows * columns : 1};
+    return {rows * (lanes_of_depth() + 1), panel * (lanes_of_depth() + 1), carries ? rows * columns : 1};
 }
 
-Blocking blocking_of(const Contraction& part, const DeviceInfo& device, const Config& config, Forms forms) {
+Blocking blocking_of(const Contraction& part, const DeviceInfo& device, const Config& config,
+                     const Microkernel& microkernel, Forms forms) {
     const Limits limits{config["block_m"], config["block_n"], config["block_k"], config["slices"]};
-    if (std::min({limits.m, limits.n, limits.k, limits.slices}) < 1 || std::max(limits.m, limits.k) > longest_runs) {
-        fail(ErrorKind::unsupported, "each size must be at least 1, and block_m and block_k at most ", longest_runs);
+    const int deepest = longest_runs * microkernel.interleave;
+    if (std::min({limits.m, limits.n, limits.k, limits.slices}) < 1 || limits.m > longest_runs || limits.k > deepest) {
+        fail(ErrorKind::unsupported, "each size must be at least 1, block_m at most ", longest_runs,
+             " and block_k at most ", deepest);
     }
-    Blocking blocking = cut(part, device, limits, forms);
+    Blocking blocking = cut(part, device, limits, microkernel, forms);
     // A config is chosen for the deepest part of a problem, and another may need more room to carry its sums.
     for (Limits less = limits; local_bytes(part, blocking) > usable_bytes(device);
-         blocking = cut(part, device, less, forms)) {
-        if (!blocking.carries || blocking.columns == blocking.tile.columns) {
+         blocking = cut(part, device, less, microkernel, forms)) {
+        if (!blocking.carries || blocking.columns == blocking.microkernel.columns) {
             fail(ErrorKind::unsupported, "its blocks need ", local_bytes(part, blocking), " bytes of local memory");
         }
         less.n = blocking.columns / 2;
@@ -181,26 +182,28 @@ Blocking blocking_of(const Contraction& part, const DeviceInfo& device, const Co
     return blocking;
 }
 
-std::vector<Config> ranked_configs(const Contraction& part, const DeviceInfo& device, Forms forms) {
+std::vector<Config> ranked_configs(const Contraction& part, const DeviceInfo& device, const Microkernel& microkernel,
+                                   Forms forms) {
     constexpr std::int64_t most_partial_results = std::int64_t{4} << 20, widest_block = 8192;
-    const Tile tile = tile_for(part.a.storage.type, device);
-    const Model model(part, device);
+    const Model model(part, device, microkernel);
     const std::int64_t most_slices = std::min(
         {most_partial_results / part.m() / part.n() / part.batch, part.k() / 128, std::int64_t{device.compute_units}});
-    const std::vector<std::int64_t> heights = sizes_for(part.m(), tile.lanes, longest_runs);
-    const std::vector<std::int64_t> widths = sizes_for(part.n(), tile.columns, widest_block);
+    const std::vector<std::int64_t> heights = sizes_for(part.m(), microkernel.lanes, longest_runs);
+    const std::vector<std::int64_t> widths = sizes_for(part.n(), microkernel.columns, widest_block);
 
     std::multimap<double, Config> by_time;
     for (std::int64_t slices = std::max<std::int64_t>(most_slices, 1); slices >= 1; slices /= 2) {
-        const Slicing slicing = slice_depth(part, slices, tile.lanes);
+        const Slicing slicing = slice_depth(part, slices, microkernel.square_depth());
         std::int64_t last_depth = 0;
-        for (const std::int64_t most : {512, 384, 256, 128, 32}) {
-            const std::int64_t depth = share_of(slicing.depth, tile.lanes, ceil_div(slicing.depth, most));
+        for (const int lanes : {512, 384, 256, 128, 32}) {
+            const std::int64_t most = std::int64_t{std::min(lanes, microkernel.deepest)} * microkernel.interleave;
+            const std::int64_t depth =
+                share_of(slicing.depth, microkernel.square_depth(), ceil_div(slicing.depth, most));
             if (std::exchange(last_depth, depth) == depth) continue;
             std::pair<double, Config> best{HUGE_VAL, {}};
             for (const std::int64_t m : heights) {
                 for (const std::int64_t n : widths) {
-                    const Blocking blocking = cut(part, device, {m, n, depth, slicing.count}, forms);
+                    const Blocking blocking = cut(part, device, {m, n, depth, slicing.count}, microkernel, forms);
                     const double cycles = model.cycles(blocking);
                     if (cycles >= best.first || local_bytes(part, blocking) > usable_bytes(device)) continue;
                     best = {cycles,
@@ -212,7 +215,7 @@ std::vector<Config> ranked_configs(const Contraction& part, const DeviceInfo& de
             }
             if (best.first == HUGE_VAL) continue;
             by_time.insert(std::move(best));
-            if (thin_reading(part, tile)) break;  // That kernel takes no steps.
+            if (thin_reading(part, microkernel)) break;  // That kernel takes no steps.
         }
     }
     std::vector<Config> configs;

@@ -6,7 +6,7 @@
 
 namespace lockstep::solvers::cpu {
 
-int lanes_for(const DeviceInfo& device) { return tile_for(DataType::f32, device).lanes; }
+int lanes_for(const DeviceInfo& device) { return ordinary_microkernel(DataType::f32, device).lanes; }
 
 std::int64_t room_in_pixels(const DeviceInfo& device) {
     constexpr std::int64_t lost_in_aligning = 1024;

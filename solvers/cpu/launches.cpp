@@ -8,14 +8,16 @@
 namespace lockstep::solvers::cpu {
 namespace {
 
-LaunchBuilder launch_of(const std::string& name, DataType input, const Tile& tile) {
+LaunchBuilder launch_of(const std::string& name, DataType input, const Microkernel& microkernel) {
     LaunchBuilder launch("cpu/" + name + ".cl", "cpu_" + name, input);
-    return launch.define("INPUT", name_of(input)).define("LANES", tile.lanes).define("LONGEST_RUNS", longest_runs);
+    return launch.define("INPUT", name_of(input))
+        .define("LANES", microkernel.lanes)
+        .define("LONGEST_RUNS", longest_runs * microkernel.interleave);
 }
 
 /// Starts a product's launch, up to its alpha and beta.
 LaunchBuilder launch_of(const std::string& name, const Contraction& part, const Blocking& blocking) {
-    LaunchBuilder launch = launch_of(name, part.a.storage.type, blocking.tile);
+    LaunchBuilder launch = launch_of(name, part.a.storage.type, blocking.microkernel);
     launch.define("OUTPUT", name_of(part.c.storage.type))
         .scalar("m", static_cast<std::uint32_t>(part.m()))
         .scalar("n", static_cast<std::uint32_t>(part.n()))
@@ -27,10 +29,10 @@ LaunchBuilder launch_of(const std::string& name, const Contraction& part, const 
 }
 
 /// Adds SOURCE_PARAMETERS.
-void add_source(LaunchBuilder& launch, ViewWriter& views, char name, const View& view, const Tile& tile,
+void add_source(LaunchBuilder& launch, ViewWriter& views, char name, const View& view, const Microkernel& microkernel,
                 Form form = Form::unpacked) {
     // A factor in strips is only prefetched, one strip after another.
-    Reading reading = reading_of(view, tile);
+    Reading reading = reading_of(view, microkernel);
     if (form != Form::unpacked) reading.along = form == Form::row_strips ? Along::columns : Along::rows;
     const Storage& storage = view.storage;
     views.add(name, view, Access::read);
@@ -55,9 +57,17 @@ std::int64_t strip_size(std::int64_t vectors, std::int64_t lanes) {
     return (ceil_div(round_up(vectors, lanes) * lanes, 16) | 1) * 16;
 }
 
-backend::Launch contract(const Contraction& part, const Blocking& blocking) {
+backend::Launch contract(const Contraction& part, const Blocking& blocking, const DeviceInfo& device) {
+    const Microkernel& microkernel = blocking.microkernel;
     LaunchBuilder launch = launch_of("contract", part, blocking);
-    launch.define("TILE_COLUMNS", blocking.tile.columns)
+    if (microkernel.interleave > 1) {
+        launch.define("INSTRUCTION", microkernel.instruction)
+            .define("B_IS_UNSIGNED", microkernel.b_is_unsigned ? 1 : 0)
+            .define("EMULATED", availability_of(microkernel, device) == Availability::emulated ? 1 : 0);
+    }
+    launch.define("TILE_COLUMNS", microkernel.columns)
+        .define("TILE_VECTORS", microkernel.vectors)
+        .define("INTERLEAVE", microkernel.interleave)
         .define("A_FORM", static_cast<int>(blocking.forms.a))
         .define("B_FORM", static_cast<int>(blocking.forms.b))
         .scalar("blocks_n", static_cast<std::uint32_t>(blocking.blocks_n))
@@ -67,8 +77,8 @@ backend::Launch contract(const Contraction& part, const Blocking& blocking) {
         .scalar("a_strip", strip_of(part.a, blocking.forms.a))
         .scalar("b_strip", strip_of(part.b, blocking.forms.b));
     ViewWriter views(launch, {&part.a, &part.b, &part.c}, Parameters::all);
-    add_source(launch, views, 'a', part.a, blocking.tile, blocking.forms.a);
-    add_source(launch, views, 'b', part.b, blocking.tile, blocking.forms.b);
+    add_source(launch, views, 'a', part.a, blocking.microkernel, blocking.forms.a);
+    add_source(launch, views, 'b', part.b, blocking.microkernel, blocking.forms.b);
     views.add('c', part.c, Access::write);
     const auto [a, b, sums] = blocking.local_elements();
     launch.local_reals("packed_a", a).local_reals("packed_b", b).local_reals("kept", sums);
@@ -96,13 +106,13 @@ backend::Launch thin(const Contraction& part, const Blocking& blocking, Along al
 }
 
 backend::Launch sum(const Contraction& part, const Blocking& blocking, const DeviceInfo& device) {
-    const Tile& tile = blocking.tile;
+    const Microkernel microkernel = ordinary_microkernel(part.a.storage.type, device);
     const std::int64_t blocks_m = ceil_div(part.m(), longest_runs);
     const std::int64_t blocks_n =
-        std::min(ceil_div(part.n(), tile.columns), ceil_div(std::int64_t{4} * device.compute_units, blocks_m));
-    LaunchBuilder launch = launch_of("sum", part.a.storage.type, tile);
+        std::min(ceil_div(part.n(), microkernel.columns), ceil_div(std::int64_t{4} * device.compute_units, blocks_m));
+    LaunchBuilder launch = launch_of("sum", part.a.storage.type, microkernel);
     launch.define("OUTPUT", name_of(part.c.storage.type))
-        .define("TILE_COLUMNS", tile.columns)
+        .define("TILE_COLUMNS", microkernel.columns)
         .scalar("m", static_cast<std::uint32_t>(part.m()))
         .scalar("n", static_cast<std::uint32_t>(part.n()))
         .scalar("blocks_m", static_cast<std::uint32_t>(blocks_m))
@@ -116,28 +126,29 @@ backend::Launch sum(const Contraction& part, const Blocking& blocking, const Dev
     return launch.in_groups(part.batch * blocks_m * blocks_n, 1);
 }
 
-Prepacking prepack(const View& factor, std::int64_t batch, const Tile& tile, const DeviceInfo& device) {
+Prepacking prepack(const View& factor, std::int64_t batch, const Microkernel& microkernel, const DeviceInfo& device) {
     const DataType type = factor.storage.type;
     const std::int64_t rows = length_of(factor.rows), k = length_of(factor.columns);
     const std::int64_t copies = is_shared(factor) ? 1 : batch;
-    const std::int64_t strips = ceil_div(rows, tile.lanes), strip = strip_size(k, tile.lanes);
+    const std::int64_t strips = ceil_div(rows, microkernel.lanes), strip = strip_size(k, microkernel.lanes);
     const View packed{storage_of(backend::derived_role, {type, {copies, strips, strip}}),
                       full_alignment,
                       copies > 1 ? strips * strip : 0,
-                      strips_of(rows, tile.lanes, strip),
-                      {{k, tile.lanes}}};
+                      strips_of(rows, microkernel.lanes, strip),
+                      {{k, microkernel.lanes}}};
 
     // Along the rows, a group that made one strip would read one vector from each page.
     const std::int64_t enough =
         std::max(ceil_div(rows, longest_runs), ceil_div(std::int64_t{4} * device.compute_units, copies));
-    const std::int64_t blocks = reading_of(factor, tile).along == Along::rows ? std::min(strips, enough) : strips;
+    const std::int64_t blocks =
+        reading_of(factor, microkernel).along == Along::rows ? std::min(strips, enough) : strips;
 
-    LaunchBuilder launch = launch_of("prepack", type, tile);
+    LaunchBuilder launch = launch_of("prepack", type, microkernel);
     launch.scalar("rows", static_cast<std::uint32_t>(rows))
         .scalar("k", static_cast<std::uint32_t>(k))
         .scalar("blocks", static_cast<std::uint32_t>(blocks));
     ViewWriter views(launch, {&factor}, Parameters::all);
-    add_source(launch, views, 'a', factor, tile);
+    add_source(launch, views, 'a', factor, microkernel);
     launch.buffer("packed", packed.storage, Access::write).scalar("strip", strip);
     return {launch.in_groups(copies * blocks, 1), packed};
 }

@@ -11,7 +11,7 @@ Axis strips_of(std::int64_t count, std::int64_t lanes, std::int64_t strip);
 /// The elements from one strip to the next, for strips of so many vectors.
 std::int64_t strip_size(std::int64_t vectors, std::int64_t lanes);
 
-backend::Launch contract(const Contraction& part, const Blocking& blocking);
+backend::Launch contract(const Contraction& part, const Blocking& blocking, const DeviceInfo& device);
 backend::Launch thin(const Contraction& part, const Blocking& blocking, Along along);
 /// Finishes `part` from its partial_results.
 backend::Launch sum(const Contraction& part, const Blocking& blocking, const DeviceInfo& device);
@@ -20,6 +20,6 @@ struct Prepacking {
     backend::Launch launch;
     View packed;  ///< In Form::row_strips, as the plan's Derived.
 };
-Prepacking prepack(const View& factor, std::int64_t batch, const Tile& tile, const DeviceInfo& device);
+Prepacking prepack(const View& factor, std::int64_t batch, const Microkernel& microkernel, const DeviceInfo& device);
 
 }  // namespace lockstep::solvers::cpu

@@ -163,10 +163,11 @@ private:
         const Contraction part{positions, of_w_.view(forms.a, shape_.filters.items), of_slid_.view(forms.b, pass.tiles),
                                of_tiled_.view(Form::row_strips, pass.tiles), false};
         // The workspace is taken, so the sum cannot be cut into slices. With so many products it need not be.
-        const std::vector<Config> configs = ranked_configs(part, device_, forms);
+        const Microkernel microkernel = ordinary_microkernel(DataType::f32, device_);
+        const std::vector<Config> configs = ranked_configs(part, device_, microkernel, forms);
         const Config whole = *std::ranges::find(configs, 1, [](const Config& config) { return config["slices"]; });
-        const Blocking blocking = blocking_of(part, device_, whole, forms);
-        backend::Launch launch = contract(part, blocking);
+        const Blocking blocking = blocking_of(part, device_, whole, microkernel, forms);
+        backend::Launch launch = contract(part, blocking, device_);
         fix_coefficients(launch, false);
         steps_.emplace_back(std::move(launch));
         return blocking.depth + part.k() / blocking.depth;

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "backend/os/system.hpp"
-#include "backend/text.hpp"
+#include "solvers/common/emulation.hpp"
 
 namespace lockstep::solvers::matrix {
 
@@ -62,24 +61,15 @@ const Instruction* instruction_for(MatrixSet set, DataType input) {
     return found == table.end() ? nullptr : found;
 }
 
-MatrixSet emulated_set() {
+std::map<std::string_view, MatrixSet> named_sets() {
     using enum MatrixSet;
-    const std::string wanted = os::environment_variable("LOCKSTEP_EMULATE");
-    if (wanted.empty()) return none;
-    std::vector<std::string_view> names;
-    for (const auto& [name, set] : {std::pair{"sm_80", sm_80},
-                                    {"sm_90", sm_90},
-                                    {"gfx908", gfx908},
-                                    {"gfx90a", gfx90a},
-                                    {"gfx942", gfx942},
-                                    {"gfx11", gfx11},
-                                    {"gfx12", gfx12},
-                                    {"xe_hpg", xe_hpg},
-                                    {"xe_hpc", xe_hpc}}) {
-        if (name == wanted) return set;
-        names.emplace_back(name);
-    }
-    fail(ErrorKind::invalid, "LOCKSTEP_EMULATE is '", wanted, "'; it must be one of ", join(names, ", "));
+    return {{"sm_80", sm_80}, {"sm_90", sm_90}, {"gfx908", gfx908}, {"gfx90a", gfx90a}, {"gfx942", gfx942},
+            {"gfx11", gfx11}, {"gfx12", gfx12}, {"xe_hpg", xe_hpg}, {"xe_hpc", xe_hpc}};
+}
+
+MatrixSet emulated_set() {
+    const std::string wanted = emulated_instructions();
+    return !wanted.empty() && named_sets().contains(wanted) ? named_sets().at(wanted) : MatrixSet::none;
 }
 
 bool has_matrix_units(const backend::DeviceInfo& device) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string_view>
 
 #include "backend/chips/profile.hpp"
@@ -32,6 +33,8 @@ struct Instruction {
 
 /// Null if the set has none for the type.
 const Instruction* instruction_for(MatrixSet set, DataType input);
+
+std::map<std::string_view, MatrixSet> named_sets();
 
 /// The set that LOCKSTEP_EMULATE names, or none. Throws ErrorKind::invalid for an unknown name.
 MatrixSet emulated_set();

@@ -6,8 +6,8 @@ add_library(lockstep_test_solvers STATIC support.cpp)
 target_link_libraries(lockstep_test_solvers PUBLIC lockstep_random_problems lockstep lockstep_test_main)
 
 # Nearly all of their time goes to compiling kernels, on one core. So each suite is a test, the longest first.
-add_executable(test_solvers cases_test.cpp cpu_test.cpp matrix_test.cpp numerics_test.cpp random_test.cpp
-    shapes_test.cpp surface_test.cpp tensor_cores_test.cpp workspace_test.cpp)
+add_executable(test_solvers cases_test.cpp cpu_test.cpp dot_test.cpp matrix_test.cpp numerics_test.cpp
+    random_test.cpp shapes_test.cpp surface_test.cpp tensor_cores_test.cpp workspace_test.cpp)
 target_link_libraries(test_solvers PRIVATE lockstep_test_main lockstep_test_solvers)
 set(suites gemm cpu shapes cases convolution configs numerics surface tensor tensor_cores)
 set(slow_suites large_cases long_sums)
@@ -27,13 +27,24 @@ set(solver_suites ${suites} ${slow_suites} PARENT_SCOPE)
 set(quick_build_suites ${quick_build_suites} PARENT_SCOPE)
 
 # It fails, and names them, if there are cases in none of those suites.
-string(JOIN , registered ${suites} ${slow_suites} matrix)
+string(JOIN , registered ${suites} ${slow_suites} dot matrix)
 add_test(NAME solvers_all_registered COMMAND test_solvers --list-test-cases --test-suite-exclude=${registered})
 set_tests_properties(solvers_all_registered PROPERTIES PASS_REGULAR_EXPRESSION "passing the current filters: 0\n")
 
 # On PoCL, the CPU kernels as a compiler other than Clang sees them.
 lockstep_register(solvers_cpu_plain_opencl_c COMMAND test_solvers --test-suite=cpu --test-case=convolutions*
     ENVIRONMENT POCL_EXTRA_BUILD_FLAGS=-DPLAIN_OPENCL_C LOCKSTEP_TEST_SCALE=0.15)
+
+# The CPU's own dot products, and then those that it may lack.
+lockstep_register(solvers_dot COMMAND test_solvers --test-suite=dot COST 30)
+foreach(set amx_bf16 avx512_vnni)
+    lockstep_register(solvers_${set}_quick COMMAND test_solvers "--test-case=dot products: each transpose*"
+        ENVIRONMENT LOCKSTEP_EMULATE=${set})
+endforeach()
+foreach(set amx_bf16 amx_int8 avx512_bf16 avx512_vnni avx512bw avx_vnni avx2)
+    lockstep_register(solvers_${set}_dot COMMAND test_solvers --test-suite=dot
+        ENVIRONMENT LOCKSTEP_EMULATE=${set} EXTRA LABELS emulated)
+endforeach()
 
 # Each set of matrix instructions, emulated: the family's own cases, and a share of every solver's.
 set(matrix_sets sm_80 sm_90 gfx908 gfx90a gfx942 gfx11 gfx12 xe_hpg xe_hpc)

@@ -108,7 +108,7 @@ TEST_CASE("an emulation runs only when it is forced, and never in place of real 
 
     const test::Variable misspelt("LOCKSTEP_EMULATE", "gfx9");
     CHECK(failure_of(ErrorKind::invalid, ops::all_solvers)
-              .starts_with("LOCKSTEP_EMULATE is 'gfx9'; it must be one of sm_80"));
+              .starts_with("LOCKSTEP_EMULATE is 'gfx9'; it must be one of gfx11"));
 }
 
 }  // namespace

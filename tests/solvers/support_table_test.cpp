@@ -64,23 +64,30 @@ bool takes(const Solver& solver, const Problem& problem) {
         device.max_group_size = 256;
         device.local_memory = 49152;
         device.has_f64 = device.has_library_gemm = device.has_opencl_c = true;
+        device.vector_width = 16;
+        device.instruction_sets = {"amx_bf16", "amx_int8"};
         device.kind = architecture.empty() ? DeviceKind::cpu : DeviceKind::gpu;
         return !solver.refusal(task, device);
     });
 }
 
-/// A feature counts if the family takes it in the row's type, or for a row that is not about types, in f16.
+/// A feature counts if the family takes it in the row's type, or for a row that is not about types, in a 16-bit one.
 bool family_takes(const std::string& family, const Row& row) {
-    Problem in_f16 = row.problem;
-    std::visit(
-        [&](auto& kind) {
-            if constexpr (requires { kind.alpha; }) {
-                if (!row.name.ends_with(name_of(kind.type))) kind.type = DataType::f16;
-            }
-        },
-        in_f16);
+    const auto in_type = [&](DataType type) {
+        Problem problem = row.problem;
+        std::visit(
+            [&](auto& kind) {
+                if constexpr (requires { kind.alpha; }) {
+                    if (!row.name.ends_with(name_of(kind.type))) kind.type = type;
+                }
+            },
+            problem);
+        return problem;
+    };
     return std::ranges::any_of(all_solvers(), [&](const SolverPointer& solver) {
-        return solver->id().starts_with(family + '.') && (takes(*solver, row.problem) || takes(*solver, in_f16));
+        return solver->id().starts_with(family + '.') &&
+               (takes(*solver, row.problem) || takes(*solver, in_type(DataType::f16)) ||
+                takes(*solver, in_type(DataType::bf16)));
     });
 }
 
