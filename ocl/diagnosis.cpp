@@ -163,7 +163,7 @@ std::vector<std::string> notes_on_registered_drivers(bool loader_has_platforms, 
     }
     if (notes.empty() && !loader_has_platforms) {
         notes.push_back(concat("OpenCL: the loader does not use ", drivers[0].source,
-                               ". Set OCL_ICD_VENDORS to the folder of the .icd files."));
+                               ". Set OCL_ICD_VENDORS to the folder of the .icd files, with a / at its end."));
     }
     return notes;
 }

@@ -19,7 +19,8 @@
 #define MULTIPLY_TILES(sums, a, b) __asm__ volatile(QUOTED(INSTRUCTION) " %%tmm" #a ", %%tmm" #b ", %%tmm" #sums ::: "memory")
 #endif
 
-FUNCTION void claim_tiles(void) {
+// Out of line, since PoCL 5 aborts on assembly in the kernel itself.
+OUT_OF_LINE void claim_tiles(void) {
 #if !EMULATED
     uchar shapes[64] = {1};
     UNROLL for (int tile = 0; tile < 8; tile++) shapes[16 + 2 * tile] = sizeof(Vector), shapes[48 + tile] = LANES;
@@ -28,7 +29,7 @@ FUNCTION void claim_tiles(void) {
 }
 
 // Or the system would save them at each switch of threads.
-FUNCTION void release_tiles(void) {
+OUT_OF_LINE void release_tiles(void) {
 #if !EMULATED
     __asm__ volatile("tilerelease" ::: "memory");
 #endif

@@ -36,7 +36,7 @@ lockstep_register(solvers_cpu_plain_opencl_c COMMAND test_solvers --test-suite=c
     ENVIRONMENT POCL_EXTRA_BUILD_FLAGS=-DPLAIN_OPENCL_C LOCKSTEP_TEST_SCALE=0.15)
 
 # The CPU's own dot products, and then those that it may lack.
-lockstep_register(solvers_dot COMMAND test_solvers --test-suite=dot COST 30)
+lockstep_register(solvers_dot COMMAND test_solvers --test-suite=dot COST 30 ENVIRONMENT LOCKSTEP_PROVE=1)
 foreach(set amx_bf16 avx512_vnni)
     lockstep_register(solvers_${set}_quick COMMAND test_solvers "--test-case=dot products: each transpose*"
         ENVIRONMENT LOCKSTEP_EMULATE=${set})
