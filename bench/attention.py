@@ -32,16 +32,17 @@ ON_A_CPU = [
     Shape(1, 8, 1024, 1024, 40),
     Shape(1, 32, 1, 2048, 64),
 ]
+# By name, since an SDPBackend cannot be sent to another process.
 PEERS = {
-    "cpu": {"PyTorch": SDPBackend.FLASH_ATTENTION},
-    "cuda": {"cuDNN": SDPBackend.CUDNN_ATTENTION, "FlashAttention-2": SDPBackend.FLASH_ATTENTION},
+    "cpu": {"PyTorch": "FLASH_ATTENTION"},
+    "cuda": {"cuDNN": "CUDNN_ATTENTION", "FlashAttention-2": "FLASH_ATTENTION"},
 }
 
 
-def prepare(shape: Shape, dtype: torch.dtype, backward: bool, backend: SDPBackend | None) -> None:
+def prepare(shape: Shape, dtype: torch.dtype, backward: bool, backend: str | None) -> None:
     Side.settings.close()
     if backend is not None:
-        Side.settings.enter_context(sdpa_kernel(backend))
+        Side.settings.enter_context(sdpa_kernel(getattr(SDPBackend, backend)))
     torch.manual_seed(0)
     q, k, v, dy = (
         torch.randn(shape.batch, shape.heads, length, shape.size).to(Side.device, dtype).requires_grad_(backward)
@@ -52,9 +53,12 @@ def prepare(shape: Shape, dtype: torch.dtype, backward: bool, backend: SDPBacken
         return functional.scaled_dot_product_attention(q, k, v, is_causal=shape.is_causal)
 
     y = attend()
-    Side.step = lambda: (torch.autograd.grad(y, (q, k, v), dy, retain_graph=True)[0] if backward else attend())[
-        0, 0, -1
-    ]
+
+    def step() -> torch.Tensor:
+        result = torch.autograd.grad(y, (q, k, v), dy, retain_graph=True)[0] if backward else attend()
+        return result[0, 0, -1]
+
+    Side.step = step
 
 
 def main() -> None:

@@ -89,8 +89,9 @@ std::array<Operand, 3> matrices_of(const Task& task) {
     const GemmTask& g = task.gemm;
     const auto transposed = [&](const GemmTask::Matrix& matrix, std::int64_t rows, std::int64_t columns) {
         Operand operand = task.operands[matrix.operand];
-        operand.shape = {g.batch, columns, rows};
-        operand.strides = {matrix.stride, matrix.transposed ? 1 : matrix.ld, matrix.transposed ? matrix.ld : 1};
+        operand.shape = {1, g.batch, columns, rows};
+        operand.strides = {g.batch * matrix.stride, matrix.stride, matrix.transposed ? 1 : matrix.ld,
+                           matrix.transposed ? matrix.ld : 1};
         return operand;
     };
     return {transposed(g.b, g.k, g.n), transposed(g.a, g.m, g.k), transposed(g.c, g.m, g.n)};

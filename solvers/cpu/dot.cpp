@@ -46,6 +46,8 @@ public:
     [[nodiscard]] Objection drawback(const Contraction& part, const DeviceInfo& device) const override {
         const Microkernel& microkernel = dot_microkernels()[microkernels_for(part, device).front()];
         if (availability_of(microkernel, device) == Availability::emulated) return "its instruction is only emulated";
+        if (microkernel.instruction_set == "avx512_bf16" && device.name.find("Intel") != std::string::npos)
+            return "on Intel's CPUs its instruction is no faster than widening the factors";
         if (std::min(part.m(), part.n()) <= thin_columns || part.k() < microkernel.lanes)
             return "its factors would be used too little to repay their packing";
         return {};

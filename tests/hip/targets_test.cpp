@@ -107,7 +107,9 @@ std::vector<Problem> problems() {
 
 std::vector<solvers::SolverPointer> gpu_solvers() {
     std::vector<solvers::SolverPointer> all = ops::all_solvers();
-    std::erase_if(all, [](const auto& one) { return one->id().starts_with("cpu.") || one->id() == "clblast.gemm"; });
+    std::erase_if(all, [](const auto& one) {
+        return one->id().starts_with("cpu.") || one->id().starts_with("dot.") || one->id() == "clblast.gemm";
+    });
     return all;
 }
 

@@ -59,9 +59,14 @@ const Convolution layer{.type = DataType::bf16,
                         .padding = {1, 1},
                         .layout = Layout::nhwc};
 
+int bytes_of_stages(const runtime::Choice& choice) {
+    const auto& options = std::get<Launch>(choice.plan.steps[0]).program.defines;
+    return std::stoi(options.at("STAGES")) * (std::stoi(options.at("A_TILE")) + std::stoi(options.at("B_TILE"))) * 64;
+}
+
 }  // namespace
 
-TEST_CASE("16-bit types go to the newest tensor cores that a device has, and f32 only if TF32 is allowed") {
+TEST_CASE("16-bit types go to the newest tensor cores that a device has, and f32 as TF32 or in parts") {
     Convolution pointwise = layer;
     pointwise.filter = {1, 1}, pointwise.padding = {0, 0};
     Gemm singles{.m = 4096, .n = 4096, .k = 4096};
@@ -73,20 +78,24 @@ TEST_CASE("16-bit types go to the newest tensor cores that a device has, and f32
         singles.allow_tf32 = true;
         CHECK(default_for(singles, architecture) == family + ".gemm");
         singles.allow_tf32 = false;
-        CHECK(default_for(singles, architecture) == "tiled.gemm");
+        CHECK(default_for(singles, architecture) == (family == "hopper" ? "split.gemm" : "tiled.gemm"));
     }
     CHECK(reason_against(singles) == "it takes f16 and bf16, and f32 only as TF32");
     CHECK(reason_against(cube, "sm_100") == "it needs an NVIDIA Hopper GPU (sm_90)");
 }
 
-TEST_CASE("if a driver refuses Hopper's kernels, the other tensor cores run, in the local memory that it reports") {
+TEST_CASE("if a driver refuses Hopper's kernels, the other tensor cores run, with room for three groups on a core") {
     const runtime::Choice choice =
         selector().choose({validated(cube)}, {}, {.set_aside = {{"hopper.gemm", "refused"}}});
     REQUIRE(kernels_of(choice) == "mma_contract");
     const backend::Program& program = std::get<Launch>(choice.plan.steps[0]).program;
     CHECK_FALSE(program.exact_architecture);
-    const auto option = [&](const char* name) { return std::stoi(program.defines.at(name)); };
-    CHECK(option("STAGES") * (option("A_TILE") + option("B_TILE")) * 64 <= 48 * 1024);
+    CHECK(bytes_of_stages(choice) <= 227 * 1024 / 3);
+}
+
+TEST_CASE("on other NVIDIA cards the stages fit in the local memory that the driver reports") {
+    for (const char* architecture : {"sm_80", "sm_86", "sm_120"})
+        CHECK(bytes_of_stages(selector(architecture).choose({validated(cube)}, {})) <= 48 * 1024);
 }
 
 TEST_CASE("a large GEMM is one persistent launch on Hopper, whatever its transposes") {

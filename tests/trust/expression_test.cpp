@@ -27,16 +27,18 @@ std::vector<Problem> layers_on(std::int64_t batch, std::int64_t channels, std::i
     return problems;
 }
 
-TEST_CASE("probes of expressions launch the task's kernels, which no size or scalar changes") {
+TEST_CASE("probes of expressions launch the kernels for every size and scalar") {
     const std::vector<Problem> small = layers_on(2, 6, 3, 0.5), large = layers_on(300, 512, 56, 0.25);
     for (const backend::DeviceInfo& device : {described_cpu(8), described_gpu("sm_90")}) {
         const runtime::Selector selector(ops::all_solvers(), device, {});
         const auto kernels_of = [&](const Problem& problem) {
-            return kernels_in(selector.choose({ops::validate(problem)}, {}).plan);
+            const solvers::Task task{ops::validate(problem)};
+            return kernels_in_probes(selector, task, selector.choose(task, {}), device);
         };
         for (std::size_t i = 0; i < small.size(); ++i) {
             INFO(command_of(small[i]));
             check_probes_of(small[i], device);
+            check_probes_of(large[i], device);
             CHECK(join(kernels_of(small[i]), "\n") == join(kernels_of(large[i]), "\n"));
         }
     }

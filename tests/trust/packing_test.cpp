@@ -18,6 +18,7 @@ using namespace solvers;
 class StandIn final : public tensor_cores::TensorCoreFamily {
 public:
     [[nodiscard]] std::string name() const override { return "cores"; }
+    [[nodiscard]] Features features() const override { return tensor_cores::real_features(); }
 
 private:
     [[nodiscard]] int depth_bytes() const override { return 128; }

@@ -48,6 +48,16 @@ inline std::set<std::string> kernels_in(const backend::Plan& plan) {
     return kernels;
 }
 
+/// Those that the first use of the choice compiles and checks.
+inline std::set<std::string> kernels_in_probes(const runtime::Selector& selector, const solvers::Task& task,
+                                               const runtime::Choice& choice, const backend::DeviceInfo& device) {
+    const solvers::Solver& solver = **std::ranges::find(selector.solvers(), choice.solver, &solvers::Solver::id);
+    std::set<std::string> kernels;
+    for (const ops::Probe& probe : ops::probes_for({task, solver, choice.config, device}))
+        kernels.merge(kernels_in(selector.choose({ops::validate(probe.problem)}, {choice.solver, probe.config}).plan));
+    return kernels;
+}
+
 inline void check_probes_of(const Problem& problem, const backend::DeviceInfo& device) {
     static const ops::SolverList all = ops::all_solvers();
     const runtime::Selector selector(all, device, {});
@@ -56,12 +66,7 @@ inline void check_probes_of(const Problem& problem, const backend::DeviceInfo& d
         const runtime::Choice& choice = *verdict.choice;
         INFO(ops::command(task.problem), " by ", choice.solver);
         std::set<std::string> unprobed = kernels_in(choice.plan);
-        const solvers::Solver& solver = **std::ranges::find(all, choice.solver, &solvers::Solver::id);
-        for (const ops::Probe& probe : ops::probes_for({task, solver, choice.config, device})) {
-            const backend::Plan plan =
-                selector.choose({ops::validate(probe.problem)}, {choice.solver, probe.config}).plan;
-            for (const std::string& kernel : kernels_in(plan)) unprobed.erase(kernel);
-        }
+        for (const std::string& kernel : kernels_in_probes(selector, task, choice, device)) unprobed.erase(kernel);
         CHECK(join(unprobed, "\n") == "");
     }
 }
