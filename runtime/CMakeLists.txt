@@ -21,6 +21,7 @@ add_library(lockstep_runtime OBJECT
     fusion/products.cpp
     fusion/repetitions.cpp
     fusion/schedule.cpp
+    fusion/sets.cpp
     fusion/statements.cpp
     graph.cpp
     guard.cpp

@@ -122,7 +122,9 @@ void Aliasing::check(std::span<const backend::Range> operands) const {
         fail(ErrorKind::invalid, "expected the operands {", join(names_, ", "), "}, given a list of ", operands.size());
     for (const auto& [written, in_place_of] : outputs_) {
         for (std::size_t i = 0; i < operands.size(); ++i) {
-            if (i == written || !clash(operands[i], footprints_[i], operands[written], footprints_[written])) continue;
+            if (i == written || !operands[i].shares_space_with(operands[written]) ||
+                !clash(operands[i], footprints_[i], operands[written], footprints_[written]))
+                continue;
             if (operands[i].start() == operands[written].start() && std::ranges::count(in_place_of, i) > 0) continue;
             fail(ErrorKind::invalid, names_[written], " is written, and overlaps ", names_[i]);
         }

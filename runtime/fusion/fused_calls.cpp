@@ -76,6 +76,7 @@ FusedCalls::FusedCalls(Engine& engine, const Recording& recording, const std::ve
     fuse_maps(schedule);
     fuse_epilogues(schedule);
     drop_repetitions(schedule);
+    join_small_maps(schedule);
 
     // What is kept takes at most an eighth of the device, and leaves half of it to the calls themselves.
     const std::size_t half = engine.handle().info().memory / 2;

@@ -74,6 +74,8 @@ void fuse_maps(Schedule& schedule);
 void fuse_epilogues(Schedule& schedule);
 /// Drops each step that computes what an earlier one has.
 void drop_repetitions(Schedule& schedule);
+/// Runs short Maps that are alike, and do not wait for each other, as a MapEach.
+void join_small_maps(Schedule& schedule);
 /// Keeps the images between convolutions with their channels last.
 void put_channels_last(Schedule& schedule);
 

@@ -222,6 +222,20 @@ TEST_CASE("a call that repeats an earlier one is dropped, unless an input has ch
     }
 }
 
+TEST_CASE("short maps that are alike share a launch, up to a call that needs one of them") {
+    for (const std::int64_t needed : {3, 5, 9}) {
+        Script script;
+        for (std::int64_t length = 1; length <= 9; ++length) {
+            const Value x = script.make(output, {DataType::f32, {length, 3}});
+            script.map("a * 2 + 1", {x}, x);
+            if (length == needed) script.add(Scan{.x = x.tensor}, {x, script.make(output, x.tensor)});
+        }
+        // Three are too few to join.
+        CHECK(script.fused().calls().size() == (needed == 3 ? 5 : needed == 5 ? 3 : 2));
+        script.check_agreement(0);
+    }
+}
+
 TEST_CASE("with matrix units, the images between convolutions keep their channels last unless a call cannot follow") {
     const Variable emulated("LOCKSTEP_EMULATE", "sm_80");
     for (const bool scans : {false, true}) {

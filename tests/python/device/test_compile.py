@@ -64,6 +64,31 @@ def test_a_residual_block_is_its_convolutions_and_follows_its_weights(capsys):
     assert first.equal(kept)
 
 
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_training_updates_running_statistics_where_they_lie(dtype, capsys):
+    model = nn.Sequential(*(nn.BatchNorm2d(8) for _ in range(4))).to("lockstep", dtype)
+    twin, fast = copy.deepcopy(model), compiled(model)
+    first, second = images().to(dtype), images().to(dtype)
+    for each in fast, twin:  # The second call changes the statistics before the first one's gradient is taken.
+        (each(first).sin() + each(second).cos()).sum().backward()
+    calls = calls_in(capsys.readouterr().err)
+    assert "copy" not in calls
+    assert calls.count("map_each") == 1  # The four counts of batches.
+    assert_close(model.state_dict(), twin.state_dict())
+    assert_close(model[3].weight.grad, twin[3].weight.grad)
+
+
+def test_a_batch_norm_that_is_used_twice_or_shows_its_statistics():
+    def twice(norm, x):
+        before = norm.running_mean + 0
+        return norm(norm(x) * 2), before, norm.running_var * 1
+
+    norm, x = nn.BatchNorm2d(8).to("lockstep"), images()
+    twin = copy.deepcopy(norm)
+    assert_close(compiled(twice)(norm, x), twice(twin, x))
+    assert_close(norm.state_dict(), twin.state_dict())
+
+
 def test_training_takes_the_same_steps():
     model = nn.Sequential(Residual(), nn.Flatten(), nn.Dropout(0.25), nn.Linear(288, 8)).to("lockstep")
     x = images()

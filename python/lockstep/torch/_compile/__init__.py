@@ -10,6 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, fx
 from torch._dynamo.backends.common import aot_autograd
+from torch._functorch.partitioners import default_partition
 from torch._guards import TracingContext
 
 from . import aliasing, layouts, rewrites
@@ -43,9 +44,15 @@ def backend(
         fw_compiler=functools.partial(forward, trains=True),
         bw_compiler=functools.partial(_compiled, weights=(), changed=(), prints=prints),
         inference_compiler=functools.partial(forward, trains=False),
+        partition_fn=_partition,
         keep_inference_input_mutations=True,
     )
     return compiler(module, list(inputs))
+
+
+def _partition(joint: fx.GraphModule, *arguments: Any, **named: Any) -> tuple[fx.GraphModule, fx.GraphModule]:
+    rewrites.save_no_running_statistics(joint.graph)
+    return default_partition(joint, *arguments, **named)
 
 
 def _compiled(
@@ -61,6 +68,7 @@ def _compiled(
     rewrites.share_key_heads(module.graph)
     rewrites.rotate_pointwise(module.graph)
     rewrites.update_in_place(module.graph)
+    rewrites.update_running_statistics(module.graph)
     program = Program(module, weights, prints)
 
     def run(arguments: list[Any]) -> Any:

@@ -93,6 +93,7 @@ class Captured:
             raise NotCaptured(segment.nodes[len(segment.nodes) // 2], str(error)) from None
         finally:
             self.replay.abandon()
+        self.is_flat = self.structure.num_nodes == len(results) + 1
         self.places = [place for place, x in enumerate(results) if _is_ours(x)]
         self.constants = [None if _is_ours(x) else x for x in results]
 
@@ -100,7 +101,7 @@ class Captured:
         results = self.constants.copy()
         for place, tensor in zip(self.places, self.replay.run(tensors), strict=True):
             results[place] = tensor
-        return tree_unflatten(results, self.structure)
+        return results if self.is_flat else tree_unflatten(results, self.structure)
 
 
 class Segment:

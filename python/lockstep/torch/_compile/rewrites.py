@@ -58,7 +58,9 @@ def run_again(state: Tensor, op: Callable[..., Any], *arguments: Any, **named: A
 
 def share_key_heads(graph: fx.Graph) -> None:
     """Models copy each head of the keys and values for the queries that share it, which attention does not need."""
-    for node in graph.find_nodes(op="call_function", target=aten._scaled_dot_product_fused_attention_overrideable.default):
+    for node in graph.find_nodes(
+        op="call_function", target=aten._scaled_dot_product_fused_attention_overrideable.default
+    ):
         keys, values = map(_before_repeating_heads, node.args[1:3])
         if keys and values and statically_known_true(keys.meta["val"].size(1) == values.meta["val"].size(1)):
             node.args = (node.args[0], keys, values, *node.args[3:])
@@ -80,7 +82,7 @@ def _before_repeating_heads(node: Any) -> fx.Node | None:
 
 
 def rotate_pointwise(graph: fx.Graph) -> None:
-    """A rotary embedding joins two halves, one of them negated. As a choice between them it fuses with its neighbours."""
+    """A rotary embedding joins two halves, one of them negated. As a choice between them it can be fused."""
     for node in graph.find_nodes(op="call_function", target=aten.cat.default):
         parts: Any = node.args[0]
         if len(parts) != 2 or parts[0].target is not aten.neg.default or node.args[1:] != (-1,):
@@ -108,6 +110,37 @@ def update_in_place(graph: fx.Graph) -> None:
             updated.target = _IN_PLACE[updated.target]
             copy.replace_all_uses_with(updated)
             graph.erase_node(copy)
+
+
+def save_no_running_statistics(joint: fx.Graph) -> None:
+    """In training, a batch norm's gradient is given its running statistics, and does not read them."""
+    for node in joint.find_nodes(op="call_function", target=aten.native_batch_norm_backward.default):
+        if node.args[7] is True:
+            node.args = (*node.args[:3], None, None, *node.args[5:])
+
+
+def update_running_statistics(graph: fx.Graph) -> None:
+    """Tracing has a batch norm update copies of them, which are then copied back."""
+    for norm in graph.find_nodes(op="call_function", target=aten._native_batch_norm_legit_functional.default):
+        ways = [_way_back(norm, user) for user in norm.users if user.args[1] in (3, 4)]
+        if len(ways) != 2 or not all(ways):
+            continue
+        for way in ways:
+            way[-1].replace_all_uses_with(way[-1].all_input_nodes[0])
+            for node in reversed(way):
+                graph.erase_node(node)
+        norm.target, norm.meta["val"] = aten._native_batch_norm_legit.default, norm.meta["val"][:3]
+
+
+def _way_back(norm: fx.Node, statistic: Any) -> list[fx.Node]:
+    """The nodes that take a new statistic to the input that it was made of. None if anything else reads either."""
+    given: Any = norm.args[statistic.args[1]]
+    way: list[fx.Node] = [statistic]
+    for target in aten._to_copy.default, aten.copy_.default:  # In 16 bits it is traced as an f32.
+        if [user.target for user in way[-1].users] == [target]:
+            way += way[-1].users
+    is_private = given.op == "placeholder" and given.users.keys() == {norm, way[-1]} and norm.args.count(given) == 1
+    return way if is_private and way[-1].target is aten.copy_.default and way[-1].args[0] is given else []
 
 
 def _reaches_output(node: fx.Node) -> bool:

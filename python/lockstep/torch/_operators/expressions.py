@@ -29,7 +29,9 @@ def write_each(expression: str, outputs: dict[str, list[Tensor]], /, **operands:
     numbers = {name: x for name, x in operands.items() if x is not None and name not in tensors}
     read, written = ([x for each in zip(*side.values(), strict=True) for x in each] for side in (tensors, outputs))
     if sets > 0:
-        torch.ops.lockstep.map_each(expression, [*tensors, *outputs, *numbers], read, written, [*numbers.values()], sets)
+        torch.ops.lockstep.map_each(
+            expression, [*tensors, *outputs, *numbers], read, written, [*numbers.values()], sets
+        )
 
 
 def fill(out: Tensor, expression: str, /, **operands: Operand) -> Tensor:
