@@ -30,8 +30,9 @@ def main() -> None:
         rows = [result for result in results if result["work"] == work]
         for number, side in enumerate(sides):
             label, colour = LABELS_AND_COLOURS[side]
-            places = [-row - (number - (len(sides) - 1) / 2) / (len(sides) + 1) for row in range(len(rows))]
-            ratios = [row["seconds"]["stock"] / row["seconds"][side] for row in rows]
+            timed = {place: row["seconds"] for place, row in enumerate(rows) if side in row["seconds"]}
+            places = [-place - (number - (len(sides) - 1) / 2) / (len(sides) + 1) for place in timed]
+            ratios = [seconds["stock"] / seconds[side] for seconds in timed.values()]
             bars = panel.barh(places, ratios, 1 / (len(sides) + 1), color=colour, label=label)
             panel.bar_label(bars, fmt="%.2f", size=8, padding=2)
         panel.set_yticks(range(0, -len(rows), -1), [row["model"] for row in rows])

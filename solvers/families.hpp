@@ -22,6 +22,8 @@ SolverPointer make_cpu_grouped();
 SolverPointer make_cpu_winograd();
 SolverPointer make_tiled_gemm();
 SolverPointer make_tiled_conv();
+SolverPointer make_tiled_dot_gemm();
+SolverPointer make_tiled_dot_conv();
 SolverPointer make_tiled_direct();
 SolverPointer make_tiled_grouped();
 SolverPointer make_tiled_skinny();

@@ -22,10 +22,15 @@ constexpr std::array<RatedTile, 10> rdna3_tiles{{
     {{16, 128, 16, 4, 4}, 0.30},
 }};
 
-/// ROCm gives a target id. Mesa and AMD's older driver have the chip in the device's name. What is not listed is newer.
-Generation generation_of(const Identity& identity) {
+/// ROCm gives a target id. Mesa and AMD's older driver have the chip in the device's name.
+Identity chip_of(const Identity& identity) {
     const std::string& target = identity.device.architecture;
-    const Identity chip{identity.device, target.empty() ? identity.name : target, identity.compiler};
+    return {identity.device, target.empty() ? identity.name : target, identity.compiler};
+}
+
+/// What is not listed is newer.
+Generation generation_of(const Identity& identity) {
+    const Identity chip = chip_of(identity);
     if (chip.mentions("gfx6 gfx7 gfx8 tahiti pitcairn verde oland hainan bonaire kaveri kabini hawaii mullins tonga "
                       "iceland carrizo fiji stoney polaris vegam ellesmere baffin")) {
         return Generation::gcn1_to_3;
@@ -47,6 +52,22 @@ MatrixSet amd_matrix_set(std::string_view target) {
         if (target.starts_with(start)) return set;
     }
     return MatrixSet::none;
+}
+
+/// They came with Vega 20 and Navi 12.
+void add_dot_products(Profile& profile, const Identity& identity) {
+    const Identity chip = chip_of(identity);
+    const bool is_recent = chip.mentions("gfx11 gfx12 navi3 navi4 phoenix");
+    if (!is_recent &&
+        !chip.mentions("gfx906 gfx908 gfx90a gfx94 gfx1011 gfx1012 gfx103 vega20 arcturus aldebaran mi100 "
+                       "mi200 navi12 navi14 navi2 vangogh rembrandt raphael mendocino"))
+        return;
+    if (identity.device.architecture.empty()) {
+        profile.i8_dot = "extension";
+        return;
+    }
+    profile.i8_dot = is_recent ? "sudot4" : "sdot4";
+    if (profile.matrix_set != MatrixSet::gfx90a) profile.f16_dot = "fdot2";  // There it flushes subnormals.
 }
 
 }  // namespace
@@ -79,6 +100,7 @@ std::optional<Profile> amd_profile(const Identity& identity) {
                     .matrix_set = amd_matrix_set(device.architecture),
                     .watchdog_cycles = 2e9};
     profile.flushes_bf16_subnormals = profile.matrix_set == MatrixSet::gfx90a;
+    add_dot_products(profile, identity);
     const Generation generation = generation_of(identity);
     switch (generation) {
         case Generation::gcn1_to_3:

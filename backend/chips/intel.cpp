@@ -37,6 +37,7 @@ std::optional<Profile> intel_profile(const Identity& identity) {
                    .tiles = medium_tiles(),
                    .most_for_sums_and_gathers = 72,
                    .matrix_set = intel_matrix_set(identity),
+                   .i8_dot = identity.mentions("tgl rkl adl rpl dg1 dg2 mtl arl lnl bmg ptl") ? "extension" : "",
                    .watchdog_cycles = 6e8};  // i915 resets an engine that does not yield in 640 ms.
 }
 

@@ -43,6 +43,7 @@ Profile llvmpipe_profile(const DeviceInfo& device) {
             .most_held = 160,
             .flushes_f64_subnormals = true,  // Its threads set the CPU to flush every type.
             .tiles = medium_tiles(),
+            .i8_dot = "extension",
             .watchdog_cycles = no_watchdog};
 }
 
@@ -83,6 +84,8 @@ Profile profile_of(const DeviceInfo& device) {
         // One counter ends all of a work-item's loops (LP_MAX_TGSI_LOOP_ITERATIONS). Release 25.0 no longer has it.
         if (profile.is_software && profile.mesa_release < 25) profile.loop_limit = 65535;
     }
+    // No other compiler that we can run has cl_khr_integer_dot_product.
+    if (profile.i8_dot == "extension" && profile.mesa_release < 25) profile.i8_dot = {};
     // Oclgrind 21.10 does not know all the instructions that its own clang makes when it inlines and optimises.
     if (identity.mentions("oclgrind")) profile.takes_optimised_code = false;
     return profile;

@@ -84,6 +84,7 @@ struct Profile {
     std::optional<int> most_for_sums_and_gathers{};
     MatrixUnits matrix_units = MatrixUnits::none;
     MatrixSet matrix_set = MatrixSet::none;
+    std::string_view i8_dot{}, f16_dot{};  ///< Its dot products, as kernels/tiled/dots.h names them.
     bool runs_gfx803_assembly = false;
 
     /// The shortest time after which a system may end a launch, in cycles at the chip's lowest full clock.

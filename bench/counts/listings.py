@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-MULTIPLY_ADD = re.compile(r"v_(dual_|pk_)?(fma|fmac|mad|mac)_f(32|64)|v_(mfma|wmma)_")
+MULTIPLY_ADD = re.compile(r"v_(dual_|pk_)?(fma|fmac|mad|mac)_f(32|64)|v_(mfma|wmma)_|v_(dual_)?dot[24]")
 
 
 @dataclass(frozen=True)

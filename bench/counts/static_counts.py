@@ -42,7 +42,7 @@ def workload(name: str) -> str:
 
 
 def requests_for(compiler: Compiler, files: list[str]) -> list[Request]:
-    types = ["f32", "f16", "f64", "i8"] if isinstance(compiler, Rocm) else ["f32", "f16"]
+    types = ["f32", "f16", "i8", *(["f64"] if isinstance(compiler, Rocm) else [])]
     lists = files or [workload(name) for name in ("resnet50", "mobilenet_v2", "transformers")]
     requests: list[Request] = [{"file": file, "type": kind} for file in lists for kind in types]
     if compiler.chip in MATRIX_CHIPS:  # Also where they are not the default.

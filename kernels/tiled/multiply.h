@@ -42,8 +42,10 @@ FUNCTION void read_fragments(Fragments* fragments, LOCAL const REAL* a_tile, LOC
     }
 }
 
+#ifdef DOTS
+#include "tiled/dots.h"
+#elif defined(USE_MUL24)
 // Products of i8 fit in 24 bits, which some chips multiply at four times the rate.
-#ifdef USE_MUL24
 #define accumulate(a, b, sum) ((uint)mul24((int)(a), (int)(b)) + (sum))
 #else
 #define accumulate multiply_add

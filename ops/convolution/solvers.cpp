@@ -23,6 +23,7 @@ SolverList Operation<Convolution>::solvers() {
                            make_dot_conv(),
                            make_cpu_winograd(),
                            make_cpu_conv(),
+                           make_tiled_dot_conv(),
                            make_conv1x1(make_tiled_gemm()),
                            make_tiled_conv(),
                            make_plain_conv()});

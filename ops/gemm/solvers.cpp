@@ -7,8 +7,8 @@ namespace lockstep::ops {
 SolverList Operation<Gemm>::solvers() {
     using namespace solvers;
     return with_epilogues({make_hopper_gemm(), make_mma_gemm(), make_tiled_skinny(), make_split_gemm(), make_asm_gemm(),
-                           make_dot_gemm(), make_cpu_gemm(), make_tiled_gemm(), make_clblast_gemm(),
-                           make_plain_gemm()});
+                           make_dot_gemm(), make_cpu_gemm(), make_tiled_dot_gemm(), make_tiled_gemm(),
+                           make_clblast_gemm(), make_plain_gemm()});
 }
 
 std::optional<Shortcut> Operation<Gemm>::shortcut(const Gemm& gemm, const backend::DeviceInfo& device) {

@@ -96,8 +96,8 @@ SolverPointer make_gemm_solver(std::shared_ptr<const Family> family, const std::
     return std::make_shared<FamilySolver<Gemm>>(id, std::move(family));
 }
 
-SolverPointer make_conv_solver(std::shared_ptr<const Family> family) {
-    const std::string id = family->name() + ".conv";
+SolverPointer make_conv_solver(std::shared_ptr<const Family> family, const std::string& kind) {
+    const std::string id = family->name() + '.' + kind;
     return std::make_shared<FamilySolver<Convolution>>(id, std::move(family));
 }
 

@@ -31,8 +31,8 @@ public:
     [[nodiscard]] virtual Plan plan(const Contraction& part, const DeviceInfo& device, const Config& config) const = 0;
 };
 
-/// "NAME.KIND" and "NAME.conv". Both refuse a contraction with a size of 2^31 or more.
+/// "NAME.KIND". Both refuse a contraction with a size of 2^31 or more.
 SolverPointer make_gemm_solver(std::shared_ptr<const Family> family, const std::string& kind = "gemm");
-SolverPointer make_conv_solver(std::shared_ptr<const Family> family);
+SolverPointer make_conv_solver(std::shared_ptr<const Family> family, const std::string& kind = "conv");
 
 }  // namespace lockstep::solvers

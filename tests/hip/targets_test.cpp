@@ -75,6 +75,8 @@ std::vector<Problem> problems() {
     depthwise.groups = depthwise.in_channels;
     Convolution first_layer = convolution(Direction::backward_data, DataType::f32, 3);
     first_layer.in_channels = 3;
+    Convolution channels_last = convolution(Direction::forward, DataType::f16, 3);
+    channels_last.layout = Layout::nhwc;
     const Tensor images{.type = DataType::f32, .shape = {8, 16, 100}};
     const Tensor table{.shape = {5000, 5000}}, indices{DataType::i64, {5000}};
     return {Gemm{.m = 64, .n = 64, .k = 8192},
@@ -84,6 +86,8 @@ std::vector<Problem> problems() {
             convolution(Direction::forward, DataType::f32, 1),
             convolution(Direction::forward, DataType::f16, 1),
             Gemm{.m = 512, .n = 4, .k = 512},
+            Gemm{.m = 64, .n = 64, .k = 64, .type = DataType::i8, .trans_a = Transpose::yes},
+            channels_last,
             depthwise,
             first_layer,
             Fill{.tensor = {.type = DataType::f64, .shape = {100}}},

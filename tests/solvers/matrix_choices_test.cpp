@@ -31,6 +31,30 @@ std::string instruction_on(const backend::DeviceInfo& device, DataType type) {
     return choice.solver == "mma.gemm" ? launches_of(choice.plan).front()->program.defines.at("INSTRUCTION") : "";
 }
 
+/// Of the default solver, for a linear layer.
+std::string dot_on(const backend::DeviceInfo& device, DataType type, std::int64_t k = 1024) {
+    const Choice choice =
+        choice_on(device, Gemm{.m = 1024, .n = 1024, .k = k, .type = type, .trans_a = Transpose::yes});
+    return choice.solver == "tiled.dot_gemm" ? launches_of(choice.plan).front()->program.defines.at("DOTS") : "";
+}
+
+TEST_CASE("a chip without matrix units gets its dot products") {
+    using enum DataType;
+    using test::described_gpu;
+    for (const char* old : {"gfx803", "gfx900", "gfx90c", "gfx1010", "sm_60"})
+        CHECK(dot_on(described_gpu(old), i8) == "");
+    CHECK(dot_on(described_gpu("sm_61"), i8) == "dp4a");
+    CHECK(dot_on(described_gpu("sm_75"), f16) == "");
+    CHECK(dot_on(described_gpu("gfx906:xnack-"), i8) == "sdot4");
+    CHECK(dot_on(described_gpu("gfx1030"), f16) == "fdot2");
+    CHECK(dot_on(described_gpu("gfx1030"), f16, 1023) == "");
+    CHECK(dot_on(described_gpu("gfx1100"), f16) == "fdot2");
+    const std::string radeon = "AMD Radeon RX 6800 (radeonsi, navi21, LLVM 19.1.7)";
+    CHECK(dot_on(gpu_named(radeon, "rusticl 25.0.7"), i8) == "extension");
+    CHECK(dot_on(gpu_named(radeon, "rusticl 25.0.7"), f16) == "");
+    CHECK(dot_on(gpu_named(radeon, "rusticl 22.3.6"), i8) == "");
+}
+
 TEST_CASE("each chip gets its own matrix instruction, or none") {
     using enum DataType;
     struct Case {

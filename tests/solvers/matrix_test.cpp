@@ -95,6 +95,36 @@ TEST_CASE("matrix units: an epilogue in the product's kernel") {
     check_gemm_in({DataType::f16}, gemm);
 }
 
+TEST_CASE("dot products of a GPU: ragged tiles, slices, lists of batches and padding") {
+    if (skips_without_matrix_units()) return;
+    const auto in_slices = [](const Explanation::Candidate& candidate) {
+        const std::string tile = "tile_m=32,tile_n=32,tile_k=8,item_m=4,item_n=4,slices=";
+        return candidate.solver.starts_with("tiled.dot_") ? std::vector{tile + "1", tile + "3"}
+                                                          : std::vector<std::string>{};
+    };
+    for (const DataType type : {DataType::i8, DataType::f16}) {
+        Gemm gemm{.m = 35, .n = 37, .k = 148, .type = type, .trans_a = Transpose::yes, .beta = 2, .batch = 2};
+        // NVIDIA has none for f16.
+        if (std::ranges::none_of(handle().explain(gemm).candidates, [&](const Explanation::Candidate& candidate) {
+                return candidate.applies && !in_slices(candidate).empty();
+            }))
+            continue;
+        gemm.bias = Bias::per_column;
+        gemm.offsets_a = {12, 0};
+        check_every_solver(gemm, in_slices);
+        check_every_solver(Convolution{.type = type,
+                                       .batch = 2,
+                                       .in_channels = 16,
+                                       .out_channels = 9,
+                                       .image = {7, 6},
+                                       .filter = {3, 3},
+                                       .padding = {1, 1},
+                                       .stride = {2, 1},
+                                       .layout = Layout::nhwc},
+                           in_slices);
+    }
+}
+
 TEST_CASE("matrix units: complex numbers, where the real ones have an instruction") {
     if (skips_without_matrix_units()) return;
     for (const DataType type : {DataType::cf32, DataType::cf64}) {
