@@ -109,7 +109,7 @@ std::optional<Ending> ending_of(const Step& step, const Range& result, DataType 
 
 std::optional<std::pair<Epilogue, Buffer>> epilogue_in(const Step& step, const Range& result, DataType type) {
     const std::optional<LoopNest> nest = loop_nest_of(step);
-    if (!nest || nest->ports.size() != 2 || nest->reduces() || !nest->lie_alike(0, 1) ||
+    if (!nest || nest->ports.size() != 2 || nest->reduces() || !nest->have_one_order(0, 1) ||
         nest->real != ops::arithmetic_type(type))
         return std::nullopt;
     const auto &input = nest->ports[0], &output = nest->ports[1];

@@ -104,8 +104,11 @@ bool LoopNest::is_per_row(std::size_t port) const {
 }
 
 bool LoopNest::lie_alike(std::size_t first, std::size_t second) const {
-    return is_same(ports[first].extent, ports[second].extent) &&
-           size_of(ports[first].type) == size_of(ports[second].type) &&
+    return is_same(ports[first].extent, ports[second].extent) && have_one_order(first, second);
+}
+
+bool LoopNest::have_one_order(std::size_t first, std::size_t second) const {
+    return size_of(ports[first].type) == size_of(ports[second].type) &&
            std::ranges::all_of(loops, [&](const Loop& loop) { return loop.strides[first] == loop.strides[second]; });
 }
 

@@ -32,6 +32,8 @@ struct LoopNest {
 
     [[nodiscard]] bool reduces() const;
     [[nodiscard]] bool is_per_row(std::size_t port) const;
+    [[nodiscard]] bool have_one_order(std::size_t first, std::size_t second) const;
+    /// In the same memory too.
     [[nodiscard]] bool lie_alike(std::size_t first, std::size_t second) const;
     /// An output stays in the statements as a temporary.
     void remove(std::size_t port);

@@ -59,6 +59,7 @@ foreach(backend IN LISTS backends)
     add_simulated_test(${backend}_mismatch ${backend}:0 test_mismatch)
 endforeach()
 add_simulated_test(ocl_matrix_quick ocl:0 test_solvers "--test-case=matrix units: a first GEMM")
+add_simulated_test(ocl_epilogue ocl:0 test_tensor "--test-case=a product takes in a chain*")
 add_simulated_test(ocl_matrix ocl:0 test_solvers --test-suite=matrix COST 90 EXTRA LABELS emulated)
 if(TARGET lockstep-hip-amd)
     add_simulated_test(mfma_parity ocl:0 lockstep_command parity ${PROJECT_SOURCE_DIR}/tests/solvers/mfma_problems.txt

@@ -198,14 +198,20 @@ TEST_CASE_FIXTURE(ResidualBlock, "a weight that changes is not served stale") {
 }
 
 TEST_CASE("a product takes in a chain of functions where its kernel can run them") {
-    Script script;
-    const Tensor square{DataType::f32, {24, 24}};
-    const Value product = script.make(hidden, square);
-    script.add(Gemm{.m = 24, .n = 24, .k = 24, .alpha = 0.125},
-               {script.make(input, square), script.make(input, square), product});
-    script.expose(script.map("a * b", {script.map("sigmoid(a)", {product}), product}));
-    CHECK(script.fused().calls().size() == (is_cpu() ? 2 : 1));
-    script.check_agreement(0);
+    const Tensor square{DataType::f32, {24, 24}}, turned{DataType::f32, {24, 24}, {1, 24}};
+    Gemm gemm{.m = 24, .n = 24, .k = 24, .alpha = 0.125, .epilogue = {"y * y"}};
+    const std::size_t launches = handle().explain(gemm).steps.size();
+    gemm.epilogue = {};
+    enum class Obstacle { none, layout, reader };
+    for (const Obstacle obstacle : {Obstacle::none, Obstacle::layout, Obstacle::reader}) {
+        Script script;
+        const Value product = script.make(obstacle == Obstacle::reader ? output : hidden, square);
+        const Value y = script.make(output, obstacle == Obstacle::layout ? turned : square);
+        script.add(gemm, {script.make(input, square), script.make(input, square), product});
+        script.map("a * b", {script.map("sigmoid(a)", {product}), product}, y);
+        CHECK(script.fused().calls().size() == (obstacle == Obstacle::none ? launches : 2));
+        script.check_agreement(0);
+    }
 }
 
 TEST_CASE("a call that repeats an earlier one is dropped, unless an input has changed between them") {

@@ -89,6 +89,15 @@ def test_a_batch_norm_that_is_used_twice_or_shows_its_statistics():
     assert_close(norm.state_dict(), twin.state_dict())
 
 
+@torch.no_grad()
+@pytest.mark.parametrize("dtype", [torch.float32, torch.float16])
+def test_activations_after_products_agree_with_eager_mode(dtype):
+    layers = nn.Conv2d(8, 16, 3), nn.SiLU(), nn.Conv2d(16, 16, 3, groups=16), nn.Hardswish(), nn.Flatten()
+    model = nn.Sequential(*layers, nn.Linear(64, 40), nn.GELU(), nn.Linear(40, 8)).to("lockstep", dtype)
+    x = images().to(dtype)
+    assert_close(compiled(model)(x), model(x))
+
+
 def test_training_takes_the_same_steps():
     model = nn.Sequential(Residual(), nn.Flatten(), nn.Dropout(0.25), nn.Linear(288, 8)).to("lockstep")
     x = images()
