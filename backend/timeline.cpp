@@ -4,7 +4,8 @@ namespace lockstep::backend {
 
 void Timeline::begin_call(std::string command) {
     const std::lock_guard lock(mutex_);
-    call_ = launches_.size() < most_launches ? *calls_.insert(std::move(command)).first : std::string_view();
+    call_ = {};
+    if (launches_.size() < most_launches) call_ = *calls_.emplace(std::move(command)).first;
 }
 
 void Timeline::add(std::string_view kernel, std::unique_ptr<LaunchTimer> timer) {

@@ -1,6 +1,9 @@
 // To turn an image is to store its channels last. Every step that touches it then gets new strides.
 #include <algorithm>
 
+#include "lockstep/error.hpp"
+#include "ops/map/stage.hpp"
+#include "ops/tensor.hpp"
 #include "runtime/buffer_access.hpp"
 #include "runtime/fusion/loop_nest.hpp"
 

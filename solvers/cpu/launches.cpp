@@ -12,7 +12,7 @@ LaunchBuilder launch_of(const std::string& name, DataType input, const Microkern
     LaunchBuilder launch("cpu/" + name + ".cl", "cpu_" + name, input);
     return launch.define("INPUT", name_of(input))
         .define("LANES", microkernel.lanes)
-        .define("LONGEST_RUNS", longest_runs * microkernel.interleave);
+        .define("LONGEST_RUNS", std::int64_t{longest_runs} * microkernel.interleave);
 }
 
 /// Starts a product's launch, up to its alpha and beta.

@@ -1,6 +1,7 @@
 #include "solvers/tensor_cores/family.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "backend/arithmetic.hpp"
 #include "backend/text.hpp"
