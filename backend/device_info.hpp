@@ -24,7 +24,7 @@ struct DeviceInfo : Device {
     bool reports_f32_subnormals = true;
     bool has_library_gemm = false;  ///< Whether the handle serves LibraryGemm steps.
     bool has_opencl_c = false;      ///< Whether it compiles all of OpenCL C, and not only the portable dialect.
-    /// Those of an open CPU's dot products that kernels may use as inline assembly.
+    /// Those of a CPU's dot products that kernels may use as inline assembly.
     std::vector<std::string> instruction_sets;
 };
 

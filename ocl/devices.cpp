@@ -3,8 +3,10 @@
 #include <boost/compute/platform.hpp>
 #include <mutex>
 
+#include "backend/chips/driver.hpp"
 #include "backend/chips/profile.hpp"
 #include "backend/os/fork.hpp"
+#include "backend/os/processor.hpp"
 #include "backend/os/shared_library.hpp"
 #include "backend/os/system.hpp"
 #include "backend/printable.hpp"
@@ -72,6 +74,7 @@ backend::DeviceInfo describe(const compute::device& device, std::size_t index) {
     info.name = printable(info.name);
     info.driver = printable(info.driver);
     info.architecture = printable(info.architecture);
+    if (backend::chips::driver_of(info).takes_host_assembly) info.instruction_sets = os::instruction_sets();
     info.flushes_subnormals = backend::chips::flushed_types(info);
     return info;
 }

@@ -18,10 +18,10 @@
 namespace lockstep::ocl {
 namespace {
 
-/// PoCL compiles kernels for the host's own processor, and runs them in this process.
-backend::DeviceInfo with_instruction_sets(backend::DeviceInfo info) {
-    if (info.kind == DeviceKind::cpu && info.driver.starts_with("Portable Computing Language"))
-        info.instruction_sets = os::claim_instruction_sets();
+/// Only a process that opens the CPU asks for it.
+backend::DeviceInfo with_amx_claimed(backend::DeviceInfo info) {
+    std::erase_if(info.instruction_sets,
+                  [](const std::string& set) { return set.starts_with("amx") && !os::claim_amx(); });
     return info;
 }
 
@@ -207,7 +207,7 @@ std::unique_ptr<backend::Handle> open_on(cl_command_queue queue) {
         backend::DeviceInfo info = info_of(borrowed.get_device());
         // CLBlast would keep the context for good, and its launches cannot be ordered on an out-of-order queue.
         info.has_library_gemm = false;
-        return std::make_unique<Handle>(with_instruction_sets(std::move(info)), borrowed, true);
+        return std::make_unique<Handle>(with_amx_claimed(std::move(info)), borrowed, true);
     });
 }
 
@@ -216,7 +216,7 @@ std::unique_ptr<backend::Handle> open(std::size_t index) {
     if (index >= found.devices.size()) fail(ErrorKind::invalid, "there is no device ocl:", index);
     const backend::DeviceInfo& info = found.discovery.devices[index];
     return checked("opening", info.id, [&] {
-        return std::make_unique<Handle>(with_instruction_sets(info), compute::context(found.devices[index]),
+        return std::make_unique<Handle>(with_amx_claimed(info), compute::context(found.devices[index]),
                                         found.devices[index]);
     });
 }

@@ -8,6 +8,7 @@
 namespace lockstep::backend::chips {
 
 Driver driver_of(const DeviceInfo& device) {
+    const bool is_pocl = device.driver.starts_with("Portable Computing Language");
     const Profile profile = profile_of(device);
     if (profile.compiler == Compiler::mesa) {
         // 22.3 has both faults and 25.0 neither. The cures are safe on the releases between.
@@ -18,7 +19,8 @@ Driver driver_of(const DeviceInfo& device) {
         const bool is_intels_cpu = device.kind == DeviceKind::cpu && device.driver.starts_with("Intel(R) OpenCL");
         return {.crashes_on_failed_waits = is_intels_cpu,
                 .hangs_on_released_queues = is_intels_cpu,
-                .compiles_serially = device.driver.starts_with("Portable Computing Language")};
+                .compiles_serially = is_pocl,
+                .takes_host_assembly = is_pocl && device.kind == DeviceKind::cpu};
     }
     return {.reports_faults = true, .starts_unflushed = true, .arguments_pin_buffers = false, .needs_staging = true};
 }

@@ -24,6 +24,8 @@ struct Driver {
     bool needs_staging = false;
     /// Whether a process compiles one kernel at a time, whatever its threads, and processes share a cache on disk.
     bool compiles_serially = false;
+    /// Whether its kernels run on the host's own processor, and may hold assembly for that.
+    bool takes_host_assembly = false;
 };
 
 Driver driver_of(const DeviceInfo& device);

@@ -25,6 +25,8 @@ Profile cpu_profile(const DeviceInfo& device) {
             .most_held = 400,
             .honours_unroll = true,
             .multiply_add = MultiplyAdd::fma,
+            .flushes_bf16_subnormals = std::ranges::any_of(
+                device.instruction_sets, [](const std::string& set) { return set.ends_with("bf16"); }),
             .main_loop = MainLoop::pipelined,
             .tiles = nvidia_tiles().subspan(4),
             .most_f64_sums = 32,

@@ -19,18 +19,18 @@ struct Features {
 
 bool has_bit(unsigned bits, int number) { return (bits >> number & 1) != 0; }
 
-bool claim_tiles() {
+}  // namespace
+
+bool claim_amx() {
     constexpr int request_permission = 0x1023, tile_data = 18;  // ARCH_REQ_XCOMP_PERM, XFEATURE_XTILEDATA
     return syscall(SYS_arch_prctl, request_permission, tile_data) == 0;
 }
 
-}  // namespace
-
-std::vector<std::string> claim_instruction_sets() {
+std::vector<std::string> instruction_sets() {
     const Features first(0), second(1);
     // These two also say whether the system saves the registers.
     const bool has_avx2 = __builtin_cpu_supports("avx2"), has_avx512 = __builtin_cpu_supports("avx512bw");
-    const bool has_tiles = has_bit(first.edx, 24) && claim_tiles();
+    const bool has_tiles = has_bit(first.edx, 24);
     std::vector<std::string> sets;
     for (const auto& [name, is_usable] : {std::pair{"avx2", has_avx2},
                                           {"avx_vnni", has_avx2 && has_bit(second.eax, 4)},
@@ -44,7 +44,8 @@ std::vector<std::string> claim_instruction_sets() {
     return sets;
 }
 #else
-std::vector<std::string> claim_instruction_sets() { return {}; }
+bool claim_amx() { return false; }
+std::vector<std::string> instruction_sets() { return {}; }
 #endif
 
 }  // namespace lockstep::os

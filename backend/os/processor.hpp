@@ -5,8 +5,10 @@
 
 namespace lockstep::os {
 
-/// The dot-product instructions that both the processor and the system allow, by Linux's names for their sets. It asks
-/// the system to let this process use AMX, which makes the frames of its signal handlers larger.
-std::vector<std::string> claim_instruction_sets();
+/// The processor's dot-product instructions, by Linux's names for their sets. AMX's also need claim_amx().
+std::vector<std::string> instruction_sets();
+
+/// Asks the system to let this process use AMX, which makes the frames of its signal handlers larger.
+bool claim_amx();
 
 }  // namespace lockstep::os

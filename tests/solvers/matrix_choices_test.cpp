@@ -55,6 +55,27 @@ TEST_CASE("a chip without matrix units gets its dot products") {
     CHECK(dot_on(gpu_named(radeon, "rusticl 22.3.6"), i8) == "");
 }
 
+TEST_CASE("a CPU gets its fastest dot product, and says if that flushes bf16") {
+    backend::DeviceInfo device = test::described_cpu(4);
+    const auto instruction_for = [&](DataType type) {
+        const Choice choice = choice_on(device, cube_of(type));
+        return choice.solver == "dot.gemm" ? launches_of(choice.plan).front()->program.defines.at("INSTRUCTION") : "";
+    };
+    CHECK(instruction_for(DataType::i8) == "");
+    device.instruction_sets = {"avx2", "avx512bw", "avx512_vnni"};
+    CHECK(instruction_for(DataType::i8) == "vpmaddwd");  // Its driver has no vectors of 16.
+    device.vector_width = 16;
+    CHECK(instruction_for(DataType::i8) == "vpdpbusd");
+    CHECK(backend::chips::flushed_types(device).empty());
+    device.instruction_sets.emplace_back("avx512_bf16");
+    CHECK(instruction_for(DataType::bf16) == "vdpbf16ps");
+    CHECK(backend::chips::flushed_types(device) == std::vector{DataType::bf16});
+    device.name = "cpu-skylake-avx512-Intel(R) Xeon(R) Processor";
+    CHECK(instruction_for(DataType::bf16) == "");
+    device.instruction_sets.emplace_back("amx_bf16");
+    CHECK(instruction_for(DataType::bf16) == "tdpbf16ps");
+}
+
 TEST_CASE("each chip gets its own matrix instruction, or none") {
     using enum DataType;
     struct Case {
