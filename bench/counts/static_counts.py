@@ -48,6 +48,7 @@ def requests_for(compiler: Compiler, files: list[str]) -> list[Request]:
     if compiler.chip in MATRIX_CHIPS:  # Also where they are not the default.
         for solver, kind, layout in product(("mma.gemm", "mma.conv"), ("f16", "i8"), ("NCHW", "NHWC")):
             requests += [{"file": file, "type": kind, "layout": layout, "solver": solver} for file in lists]
+        requests += [{"file": file, "solver": "mma.attention"} for file in files or [workload("attention")]]
     if not files:
         requests += [{"file": workload(name)} for name in ("operations", "attention")]
     if not files and compiler.chip == "polaris10":
@@ -148,7 +149,7 @@ def main() -> int:
             title = f"{name}:{compiler.chip}"
             kernels = compiler.kernels(requests_for(compiler, options.file))
             if compiler.chip in MATRIX_ONLY:
-                kernels = [kernel for kernel in kernels if kernel.entry == "mma_contract"]
+                kernels = [kernel for kernel in kernels if kernel.entry.startswith("mma_")]
             if sample:
                 kernels = one_of_each(kernels, title, sample)
             total += len(kernels)

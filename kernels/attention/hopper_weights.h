@@ -25,20 +25,9 @@ typedef struct {
 #endif
 } Rows;
 
-FUNCTION float from_lane_xor(float value, int lanes) {
-    PTX("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+f"(value) : "r"(lanes));
-    return value;
-}
-
 FUNCTION float sum_of_quad(float value) {
-    value += from_lane_xor(value, 1);
-    return value + from_lane_xor(value, 2);
-}
-
-// It passes over a NaN, as `higher` does.
-FUNCTION float larger(float a, float b) {
-    PTX_VALUE("max.f32 %0, %0, %1;" : "+f"(a) : "f"(b));
-    return a;
+    value += from_lane_xor(0, value, 1);
+    return value + from_lane_xor(0, value, 2);
 }
 
 // Turns the scores into logits, unless they need only the scale. Returns what they must still be multiplied by.
@@ -102,14 +91,14 @@ FUNCTION void weigh(float scores[SCORES], float slopes[SCORES], Rows* rows, uint
     EACH_ROW(r) {
         float highest[2] = {scores[2 * r], scores[2 * r + 1]};
         UNROLL for (int i = 4 + 2 * r; i < SCORES; i += 4) {
-            highest[0] = larger(highest[0], scores[i]), highest[1] = larger(highest[1], scores[i + 1]);
+            highest[0] = higher(highest[0], scores[i]), highest[1] = higher(highest[1], scores[i + 1]);
         }
-        float top = larger(highest[0], highest[1]);
-        top = larger(top, from_lane_xor(top, 1));
-        top = larger(rows->tops[r], larger(top, from_lane_xor(top, 2)) * unit);
+        float top = higher(highest[0], highest[1]);
+        top = higher(top, from_lane_xor(0, top, 1));
+        top = higher(rows->tops[r], higher(top, from_lane_xor(0, top, 2)) * unit);
         bases[r] = base_of(top), factors[r] = share_of(rows->tops[r], bases[r]), rows->tops[r] = top;
     }
-    if (larger(fabs(bases[0]), fabs(bases[1])) > LARGE_LOGIT) {
+    if (higher(fabs(bases[0]), fabs(bases[1])) > LARGE_LOGIT) {
         EACH_SCORE(i) scores[i] = scores[i] * unit - bases[ROW_OF(i)];
         unit = 1, bases[0] = bases[1] = 0;
     }

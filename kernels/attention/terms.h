@@ -170,7 +170,16 @@ FUNCTION Value logit_of(Value score, float scale, Value bias) {
 }
 
 // A NaN is passed over here, and spoils its row through the total.
-FUNCTION Value higher(Value top, Value logit) { return logit > top ? logit : top; }
+FUNCTION Value higher(Value top, Value logit) {
+#ifdef PURE_PTX
+    PURE_PTX("max.f32 %0, %0, %1;" : "+f"(top) : "f"(logit));
+    return top;
+#elif defined(__AMDGCN__)
+    return __builtin_fmaxf(top, logit);
+#else
+    return logit > top ? logit : top;
+#endif
+}
 
 // What a row's logits are measured from, given the largest.
 FUNCTION Value base_of(Value top) { return top == MINUS_INFINITY ? CONSTANT(0.0) : top; }
@@ -180,6 +189,13 @@ FUNCTION Value two_to_power(Value power) {
 #ifdef PURE_PTX
     PURE_PTX("ex2.approx.ftz.f32 %0, %0;" : "+f"(power));
     return power;
+#elif defined(__AMDGCN__)
+    // Both are v_exp_f32. Since LLVM 17, the second adds steps for subnormal results.
+#if __has_builtin(__builtin_amdgcn_exp2f)
+    return __builtin_amdgcn_exp2f(power);
+#else
+    return __builtin_exp2f(power);
+#endif
 #else
     const Value bounded = power < -127 ? CONSTANT(-127.0) : power, shifted = bounded + SHIFTER;
     return (small_expm1_f32((bounded - (shifted - SHIFTER)) * LN2) + 1) * two_to_f32(whole_of_f32(shifted));

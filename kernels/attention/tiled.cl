@@ -8,6 +8,7 @@
 // have had no effect. If any of that kernel's `spoilt` words is set, it finds all results again and replaces those that are
 // not finite.
 #include "attention/runs.h"
+#include "attention/own_tile.h"
 #include "attention/tiled_products.h"
 
 #define OWN_ROW(i) (first_own + FIRST_OWN_ROW + i)
@@ -88,16 +89,8 @@ KERNEL(THREADS) tiled_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETE
     const uint group = GROUP;
 #endif
 
-    // A head's groups share its keys in the cache. Where they differ in length, the longest start first.
-    const uint tile = causal != 0 ? group / parts / heads : group / parts % tiles, first_column = group % parts * WIDTH;
-    OPEN_HEAD(causal != 0 ? group / parts % heads : group / parts / tiles)
-    TERM_MATRICES RESULT_MATRICES
-#if PASS == KEY_GRADIENTS
-    const uint first_own = tile * ROWS, begin = FIRST_ROW_THAT_SEES(first_own), end = row_count;
-#else
-    const uint first_own = (tiles - 1 - tile) * ROWS, last_own = min(first_own + ROWS, row_count) - 1;
-    const uint begin = 0, end = first_own < row_count ? KEYS_SEEN_BY(last_own) : 0;
-#endif
+    OPEN_TILE(group, parts)
+    const uint first_column = part * WIDTH;
     uint item = local_id();
 
     float sums[RESULTS][ITEM_WIDTH][4] = {{{0}}}, totals[4] = {0}, tops[4];

@@ -53,4 +53,8 @@ FUNCTION Factors factors_in(const uint* words) {
     return both.factors;
 }
 
+FUNCTION float from_lane_xor(Exchange exchange, float value, int lanes) {
+    return as_float((uint)__builtin_amdgcn_ds_bpermute((local_id() % WAVE ^ lanes) * 4, as_uint(value)));
+}
+
 #endif

@@ -37,11 +37,7 @@
 
 WAVE_ATTRIBUTE KERNEL(THREADS) mma_contract(CONTRACTION_PARAMETERS GRID_PARAMETERS) {
     SHARED __attribute__((aligned(LINE_BYTES))) uchar memory[LARGER(STAGES * STAGE_BYTES, WAVES * C_BUFFERS * CHUNK_BYTES)];
-#if EMULATED
-    SHARED uchar exchange[THREADS * EXCHANGE_BYTES];
-#else
-    const Exchange exchange = 0;
-#endif
+    DECLARE_EXCHANGE;
     Address stages = local_address(memory);
     uint warp = warp_id(), first_row = warp % WARPS_M * WARP_TILE_M, first_column = warp / WARPS_M * WARP_TILE_N;
     const Jobs jobs = JOBS;

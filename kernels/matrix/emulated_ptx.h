@@ -42,8 +42,6 @@ FUNCTION uint rounded_to_tf32(uint bits) { return (bits & 0x7fffffff) > 0x7f8000
 
 #if C_BUFFERS > 0
 
-FUNCTION uint narrowed_pair(float low, float high) { return NARROW(OUTPUT, low) | (uint)NARROW(OUTPUT, high) << 16; }
-
 FUNCTION uint clamped_pair(uint pair, uint low, uint high) {
     const float least = WIDEN(OUTPUT, (ushort)low), most = WIDEN(OUTPUT, (ushort)high);
     float both[2];

@@ -31,3 +31,11 @@ FUNCTION void emulate(Exchange exchange, REAL* d, const void* a, const void* b) 
     }
     group_barrier();
 }
+
+FUNCTION float from_lane_xor(Exchange exchange, float value, int lanes) {
+    *(LOCAL float*)SLOT_OF(exchange, local_id() % WAVE) = value;
+    group_barrier();
+    value = *(LOCAL const float*)SLOT_OF(exchange, local_id() % WAVE ^ lanes);
+    group_barrier();
+    return value;
+}

@@ -21,6 +21,10 @@ FUNCTION uint picked_bytes(uint low, uint high, uint picks) {
 #endif
 }
 
+#if PASTE(BYTES_, OUTPUT) == 2
+FUNCTION uint narrowed_pair(float low, float high) { return NARROW(OUTPUT, low) | (uint)NARROW(OUTPUT, high) << 16; }
+#endif
+
 // Four words.
 FUNCTION void read_words(uint* words, Address from) {
     uint4 vector = *(LOCAL const uint4*)from;

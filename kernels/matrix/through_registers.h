@@ -18,10 +18,6 @@
 #define OWN_DEPTH(pass) ((local_id() % DEPTH_LANES + (pass) * DEPTH_LANES) * PIECE_DEPTH)
 #define TAKES_PART (PASS_ROWS <= OPTION(TILE) || OWN_ROW < OPTION(TILE))
 
-// Of the lower or the upper halves of two words: side by side, or byte by byte.
-#define HALVES_OF(first, second, upper) picked_bytes(first, second, (upper) ? 0x07060302 : 0x05040100)
-#define INTERLEAVED(first, second, upper) picked_bytes(first, second, (upper) ? 0x07030602 : 0x05010400)
-
 typedef struct {
     GLOBAL const STORED(INPUT)* data;
     Place rows[ROW_PASSES];

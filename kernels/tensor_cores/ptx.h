@@ -32,6 +32,11 @@ FUNCTION uint same_in_warp(uint value) {
     return value;
 }
 
+FUNCTION float from_lane_xor(Exchange exchange, float value, int lanes) {
+    PTX("shfl.sync.bfly.b32 %0, %0, %1, 31, -1;" : "+f"(value) : "r"(lanes));
+    return value;
+}
+
 FUNCTION uint warp_id() { return same_in_warp(local_id() / 32); }
 
 FUNCTION void warp_tile_barrier() {

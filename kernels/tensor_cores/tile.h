@@ -28,4 +28,15 @@ FUNCTION uint swizzled(uint line_bytes, uint line, uint byte) {
 // In a tile that lies along the depth. The swizzle repeats every 8 rows, and `first_row` is a multiple of that.
 #define PLACE_IN(tile, first_row, row, byte) ((tile) + swizzled(DEPTH_BYTES, row, byte) + (first_row) * DEPTH_BYTES)
 
+// In the entry point of a kernel that may be EMULATED.
+#if EMULATED
+#define DECLARE_EXCHANGE SHARED uchar exchange[THREADS * EXCHANGE_BYTES]
+#else
+#define DECLARE_EXCHANGE const Exchange exchange = 0
+#endif
+
+// Of the lower or the upper halves of two words: side by side, or byte by byte.
+#define HALVES_OF(first, second, upper) picked_bytes(first, second, (upper) ? 0x07060302 : 0x05040100)
+#define INTERLEAVED(first, second, upper) picked_bytes(first, second, (upper) ? 0x07030602 : 0x05010400)
+
 #endif

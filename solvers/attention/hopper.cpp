@@ -1,13 +1,12 @@
 // kernels/attention/hopper.cl.
 #include "solvers/attention/tiled.hpp"
-#include "solvers/common/roles.hpp"
 #include "solvers/hopper/tiles.hpp"
 #include "solvers/tensor/workspace.hpp"
 
 namespace lockstep::solvers::attention {
 namespace {
 
-constexpr int widest_head = 256, mask_block = 64, line_bytes = 128;
+constexpr int mask_block = 64, line_bytes = 128;
 
 /// How a pass is cut up. As kernels/attention/hopper_memory.h has it.
 struct Tiling {
@@ -20,7 +19,7 @@ struct Tiling {
           columns(its_columns),
           overlaps(its_overlaps),
           statistic_words(attention.dropout > 0 ? 4 : 2) {
-        if (sums == Sums::key_gradients && size + width > 320) size = width = widest_head, parts = 2;
+        if (sums == Sums::key_gradients && size + width > 320) size = width = widest_matrix_head, parts = 2;
     }
 
     /// Of each ring, beside so many buffers for the own rows.
@@ -91,16 +90,8 @@ public:
 
     [[nodiscard]] Objection refusal(const Task& task, const DeviceInfo& device) const override {
         const auto& attention = std::get<Attention>(task.problem);
-        const AttentionShape shape(attention);
         if (Objection objection = hopper::device_refusal(device)) return objection;
-        if (attention.q.type == DataType::f32) return "it takes f16 and bf16";
-        if (std::min({shape.batch, shape.heads, shape.queries, shape.keys, shape.size, shape.width}) == 0 ||
-            std::max(shape.size, shape.width) > widest_head)
-            return concat("it takes no empty tensors, and head sizes up to ", widest_head);
-        if (work_of(task.problem).terms > longest_running_sum(attention.q.type, true))
-            return "its sums would be too long";
-        if (!has_aligned_runs(task, 8, {"q", "k", "v", "y", "dy", "dq", "dk", "dv"}))
-            return "it needs features that are contiguous, in aligned runs of 8";
+        if (Objection objection = matrix_refusal(task)) return objection;
         for (const Tensor& input : {attention.q, attention.k, attention.v, attention.dy.value_or(attention.q)}) {
             if (input.strides[2] == 0 && input.shape[2] > 1) return "TMA does not repeat a row";
         }
@@ -163,11 +154,7 @@ public:
             launch.buffer("all_maps", maps, Access::write).buffer("spoilt", own_words, Access::write);
             plan.steps.emplace_back(launch.in_groups(groups, 384));
         }
-        const Plan mending = plan_of_mending(task, device, spoilt, warps);
-        append(plan, mending);
-        // A sum is truncated at each step of 16, and may be scaled down at each.
-        plan.numerics = {.roundings = std::max(work_of(task.problem).terms + 64, mending.numerics.roundings),
-                         .uses_matrix_units = true};
+        add_mending(plan, task, device, spoilt, warps);
         return plan;
     }
 

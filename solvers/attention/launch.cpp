@@ -11,11 +11,15 @@ backend::Coefficient coefficient_of(Scalar scalar, backend::ScalarType type = ba
     return {static_cast<std::size_t>(scalar), type};
 }
 
+}  // namespace
+
 Storage statistics_of(const AttentionShape& shape) {
     return storage_of(backend::workspace_role, {DataType::f32, {shape.batch, shape.heads, shape.queries, 3}});
 }
 
-}  // namespace
+std::vector<Sums> sums_in(Pass pass) {
+    return pass == Pass::forward ? std::vector{Sums::forward} : std::vector{Sums::query_gradient, Sums::key_gradients};
+}
 
 Sides::Sides(const AttentionShape& shape, Sums sums)
     : heads(shape.batch * shape.key_heads),
@@ -109,10 +113,8 @@ AttentionLaunch& AttentionLaunch::add_results(const std::optional<Storage>& stat
 
 Plan plan_of_passes(const Attention& attention, const std::function<SummingLaunch(Sums)>& launch_for) {
     const AttentionShape shape(attention);
-    const bool is_forward = attention.pass == Pass::forward;
-    Plan plan{.workspace = is_forward ? 0 : statistics_of(shape).extent};
-    for (const Sums sums :
-         is_forward ? std::vector{Sums::forward} : std::vector{Sums::query_gradient, Sums::key_gradients}) {
+    Plan plan{.workspace = attention.pass == Pass::forward ? 0 : statistics_of(shape).extent};
+    for (const Sums sums : sums_in(attention.pass)) {
         if (Sides(shape, sums).own == 0) continue;
         auto [launch, roundings] = launch_for(sums);
         plan.steps.emplace_back(std::move(launch));
@@ -129,6 +131,19 @@ Objection decoding_refusal(const Attention& attention) {
         return concat("it takes up to ", most_decoded_rows, " queries for each key head");
     if (std::min({shape.size, shape.width, shape.keys}) == 0 || std::max(shape.size, shape.width) > widest)
         return concat("it takes at least one key, and head sizes from 1 to ", widest);
+    return {};
+}
+
+Objection matrix_refusal(const Task& task) {
+    const auto& attention = std::get<Attention>(task.problem);
+    const AttentionShape shape(attention);
+    if (attention.q.type == DataType::f32) return "it takes f16 and bf16";
+    if (std::min({shape.batch, shape.heads, shape.queries, shape.keys, shape.size, shape.width}) == 0 ||
+        std::max(shape.size, shape.width) > widest_matrix_head)
+        return concat("it takes no empty tensors, and head sizes up to ", widest_matrix_head);
+    if (work_of(task.problem).terms > longest_running_sum(attention.q.type, true)) return "its sums would be too long";
+    if (!has_aligned_runs(task, 8, {"q", "k", "v", "y", "dy", "dq", "dk", "dv"}))
+        return "it needs features that are contiguous, in aligned runs of 8";
     return {};
 }
 

@@ -14,6 +14,11 @@ namespace lockstep::solvers::attention {
 /// The option PASS.
 enum class Sums { forward, query_gradient, key_gradients };
 
+std::vector<Sums> sums_in(Pass pass);
+
+/// Those of terms.h, at the start of the workspace.
+Storage statistics_of(const AttentionShape& shape);
+
 /// What the work-items of a pass own, and what they sum over.
 struct Sides {
     Sides(const AttentionShape& shape, Sums sums);
@@ -57,12 +62,17 @@ Plan plan_of_passes(const Attention& attention, const std::function<SummingLaunc
 Objection decoding_refusal(const Attention& attention);
 inline constexpr std::int64_t most_decoded_rows = 8;
 
+/// Why no kernel on matrix units can run it.
+Objection matrix_refusal(const Task& task);
+inline constexpr int widest_matrix_head = 256;
+
 /// Whether runs of so many features are aligned vectors, in those of the operands that the task has.
 bool has_aligned_runs(const Task& task, std::int64_t run, std::initializer_list<std::string_view> names);
 
 SolverPointer make_cpu_attention();
 SolverPointer make_cpu_decoding();
 SolverPointer make_hopper_attention();
+SolverPointer make_mma_attention();
 SolverPointer make_tiled_attention();
 SolverPointer make_tiled_decoding();
 SolverPointer make_plain_attention();

@@ -2,6 +2,7 @@
 
 #include "backend/arithmetic.hpp"
 #include "solvers/attention/gpu_solver.hpp"
+#include "solvers/common/roles.hpp"
 
 namespace lockstep::solvers::attention {
 namespace {
@@ -89,16 +90,21 @@ public:
             launch.define("ITEM_COLUMNS", tile.item_columns).define("ITEM_WIDTH", tile.item_width);
             std::int64_t groups = sides.heads * tiles * tile.parts;
             if (groups > most_groups(threads)) fail(ErrorKind::unsupported, "it needs ", groups, " groups");
-            if (spoilt) {
-                launch.count("spoilt_count", spoilt_count).define("MENDS", 1).buffer("spoilt", *spoilt, Access::read);
-                groups = std::min<std::int64_t>(groups, profile_of(device).cores);  // Nearly always, they do nothing.
-            }
 
             const std::int64_t blocks = ceil_div(sides.other, tile.columns());
             const std::int64_t stages = ceil_div(shape.size, staged_depth) + ceil_div(shape.width, staged_depth) + 8;
-            const Effort effort{.steps = static_cast<double>((blocks + 1) * stages),
-                                .instructions = 96.0 * std::max(tile.item_columns, tile.item_width) + 256,
-                                .loop_rounds = staged_depth + 9};
+            Effort effort{.steps = static_cast<double>((blocks + 1) * stages),
+                          .instructions = 96.0 * std::max(tile.item_columns, tile.item_width) + 256,
+                          .loop_rounds = staged_depth + 9};
+            if (spoilt) {
+                launch.count("spoilt_count", spoilt_count).define("MENDS", 1).buffer("spoilt", *spoilt, Access::read);
+                // Nearly always they do nothing, so there are as few groups as a watchdog allows.
+                const Profile profile = profile_of(device);
+                const double allowed = std::clamp(most_steps(effort, threads, profile) / effort.steps / 2, 1.0, 0x1p31);
+                const std::int64_t turns =
+                    std::min(ceil_div(groups, profile.cores), static_cast<std::int64_t>(allowed));
+                groups = ceil_div(groups, turns), effort.steps *= static_cast<double>(turns);
+            }
             const std::int64_t terms = run > 0 ? std::min<std::int64_t>(run, sides.other) : sides.other;
             return SummingLaunch{
                 launch.in_grid(groups, threads, effort, device),
@@ -109,10 +115,14 @@ public:
 
 }  // namespace
 
-Plan plan_of_mending(const Task& task, const DeviceInfo& device, const Storage& spoilt, std::int64_t count) {
+void add_mending(Plan& plan, const Task& task, const DeviceInfo& device, const Storage& spoilt, std::int64_t count) {
     // One config serves all lengths, so that a new one compiles nothing.
     const Config config = TiledAttention().configs(task, device).front().changed_by("threads=256,run=0");
-    return TiledAttention::plan_with(task, device, config, spoilt, count);
+    const Plan mending = TiledAttention::plan_with(task, device, config, spoilt, count);
+    append(plan, mending);
+    // A sum is truncated at each step of the matrix units, and may be scaled down at each.
+    plan.numerics = {.roundings = std::max(work_of(task.problem).terms + 64, mending.numerics.roundings),
+                     .uses_matrix_units = true};
 }
 
 SolverPointer make_tiled_attention() { return std::make_shared<TiledAttention>(); }

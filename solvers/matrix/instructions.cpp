@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "backend/text.hpp"
+#include "kernels/source.hpp"
 #include "solvers/common/emulation.hpp"
 
 namespace lockstep::solvers::matrix {
@@ -10,13 +12,13 @@ namespace lockstep::solvers::matrix {
 const Instruction* instruction_for(MatrixSet set, DataType input) {
     using enum MatrixSet;
     using enum DataType;
-    static constexpr Unit mma_sync{"mma_sync.h", 128, 128, 1, true, true};
-    static constexpr Unit mma_sync_f64{"mma_sync_f64.h", 128, 128, 1, true};
-    static constexpr Unit mfma{"mfma.h", 256, 64, 4};
-    static constexpr Unit wmma_gfx11{"wmma_gfx11.h", 128, 128, 8};
-    static constexpr Unit wmma_gfx12{"wmma_gfx12.h", 128, 128, 8};
-    static constexpr Unit xmx_8{"xmx.h", 512, 16, 8};
-    static constexpr Unit xmx_16{"xmx.h", 512, 32, 8};
+    static constexpr Unit mma_sync{"mma_sync.h", 32, 128, 128, 176, 1, 1, true, true};
+    static constexpr Unit mma_sync_f64{"mma_sync_f64.h", 32, 128, 128, 0, 1, 1, true};
+    static constexpr Unit mfma{"mfma.h", 64, 256, 64, 128, 4};
+    static constexpr Unit wmma_gfx11{"wmma_gfx11.h", 32, 128, 128, 120, 8, 2};
+    static constexpr Unit wmma_gfx12{"wmma_gfx12.h", 32, 128, 128, 144, 8};
+    static constexpr Unit xmx_8{"xmx.h", 8, 512, 16, 0, 8};
+    static constexpr Unit xmx_16{"xmx.h", 16, 512, 32, 0, 8};
     constexpr std::string_view inexact = "this chip's WMMA is reported not to add small integers exactly";
     constexpr std::string_view unknown = "it is not known whether XMX keeps subnormal numbers";
 
@@ -72,8 +74,47 @@ MatrixSet emulated_set() {
     return !wanted.empty() && named_sets().contains(wanted) ? named_sets().at(wanted) : MatrixSet::none;
 }
 
-bool has_matrix_units(const backend::DeviceInfo& device) {
-    return backend::chips::profile_of(device).matrix_set != MatrixSet::none || emulated_set() != MatrixSet::none;
+bool has_matrix_units(const DeviceInfo& device) { return !Units().refusal(device); }
+
+bool is_emulated(const DeviceInfo& device) { return profile_of(device).matrix_set == MatrixSet::none; }
+
+MatrixSet Units::set_of(const DeviceInfo& device) const {
+    const MatrixSet own = profile_of(device).matrix_set;
+    return own == MatrixSet::none ? emulated_ : own;
+}
+
+Objection Units::refusal(const DeviceInfo& device) const {
+    if (set_of(device) != MatrixSet::none) return {};
+    return "it needs matrix units, under their maker's own driver";
+}
+
+const Instruction* Units::instruction(const DeviceInfo& device, DataType input) const {
+    return instruction_for(set_of(device), input);
+}
+
+Objection Units::drawback(const DeviceInfo& device, DataType input) const {
+    if (is_emulated(device)) return "its instructions are emulated";
+    const std::string_view caveat = instruction(device, input)->caveat;
+    return caveat.empty() ? Objection{} : std::string(caveat);
+}
+
+int local_room(const DeviceInfo& device, int threads) {
+    constexpr int kept_by_opencl = 128;  // NVIDIA's adds a byte, padded to our alignment.
+    constexpr int exchange_bytes = 64;   // Of kernels/matrix/emulation.h.
+    // Where a group may have more than the device reports, several should still fit on a core.
+    const std::size_t memory = std::max(device.local_memory, profile_of(device).static_local_memory / 3);
+    return static_cast<int>(memory) - kept_by_opencl - (is_emulated(device) ? threads * exchange_bytes : 0);
+}
+
+void add_instruction(LaunchBuilder& launch, const Instruction& instruction, const DeviceInfo& device) {
+    launch.precede_with(kernels::source(concat("matrix/instructions/", instruction.unit->header)))
+        .define("INSTRUCTION", instruction.name)
+        .define("INSTRUCTION_M", instruction.m)
+        .define("INSTRUCTION_N", instruction.n)
+        .define("INSTRUCTION_K", instruction.k)
+        .define("FACTOR", name_of(instruction.factor))
+        .define("DEPTH_BYTES", stage_depth_bytes);
+    if (is_emulated(device)) launch.define("EMULATED", 1).define("ROLLED", 1);
 }
 
 }  // namespace lockstep::solvers::matrix

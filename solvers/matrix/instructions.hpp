@@ -3,19 +3,25 @@
 #include <map>
 #include <string_view>
 
-#include "backend/chips/profile.hpp"
+#include "solvers/common/launch_builder.hpp"
+#include "solvers/solver.hpp"
 
 // The matrix instructions that the family can use. Each has a header in kernels/matrix/instructions/.
 namespace lockstep::solvers::matrix {
 
 using backend::chips::MatrixSet;
 
+inline constexpr int stage_depth_bytes = 64;
+
 /// What the instructions of one header share.
 struct Unit {
     std::string_view header;
-    int threads;              ///< Of a group.
-    int most_sums;            ///< The registers that a work-item's sums may take.
+    int wave;
+    int threads;              ///< Of a contraction's group.
+    int most_sums;            ///< The registers that its work-items' sums may take.
+    int held_in_attention;    ///< Those that attention's tiles may take; 0 if the least would spill.
     int sum_run;              ///< How many of a lane's sums in turn are neighbouring rows: 1, or 4 and more.
+    int factor_copies = 1;    ///< The lanes that hold each element of a factor.
     bool has_ptx = false;     ///< Whether there are cp.async, ldmatrix and movmatrix beside them.
     bool rounds_f32 = false;  ///< To TF32.
 };
@@ -40,6 +46,29 @@ std::map<std::string_view, MatrixSet> named_sets();
 MatrixSet emulated_set();
 
 /// Its own, or emulated ones.
-bool has_matrix_units(const backend::DeviceInfo& device);
+bool has_matrix_units(const DeviceInfo& device);
+/// Whether any that it has are emulated.
+bool is_emulated(const DeviceInfo& device);
+
+/// Those of each device, as LOCKSTEP_EMULATE stood when this was made.
+class Units {
+public:
+    [[nodiscard]] Objection refusal(const DeviceInfo& device) const;
+    /// Null if there is none for the type.
+    [[nodiscard]] const Instruction* instruction(const DeviceInfo& device, DataType input) const;
+    /// Why that instruction is not the default.
+    [[nodiscard]] Objection drawback(const DeviceInfo& device, DataType input) const;
+
+private:
+    [[nodiscard]] MatrixSet set_of(const DeviceInfo& device) const;
+
+    MatrixSet emulated_ = emulated_set();
+};
+
+/// The bytes of local memory that a group's tiles may take.
+int local_room(const DeviceInfo& device, int threads);
+
+/// Puts its header before the kernel, and defines what that needs.
+void add_instruction(LaunchBuilder& launch, const Instruction& instruction, const DeviceInfo& device);
 
 }  // namespace lockstep::solvers::matrix

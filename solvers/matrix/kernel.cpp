@@ -5,7 +5,6 @@
 
 #include "backend/arithmetic.hpp"
 #include "backend/text.hpp"
-#include "kernels/source.hpp"
 
 namespace lockstep::solvers::matrix {
 namespace {
@@ -57,7 +56,7 @@ std::optional<Vectors> vectors_for(const Instruction& instruction, const View& i
     return std::nullopt;
 }
 
-Kernel::Kernel(const Instruction& instruction, bool is_emulated, const Contraction& part, const DeviceInfo& device)
+Kernel::Kernel(const Instruction& instruction, const Contraction& part, const DeviceInfo& device)
     : instruction_(instruction),
       part_(part),
       device_(device),
@@ -65,7 +64,6 @@ Kernel::Kernel(const Instruction& instruction, bool is_emulated, const Contracti
       inputs_{vectors_for(instruction, part.a).value(), vectors_for(instruction, part.b).value()},
       threads_(instruction.unit->threads),
       tile_depth_(tensor_cores::tile_depth(part, stage_depth_bytes)),
-      is_emulated_(is_emulated),
       is_async_(suits_async(instruction, inputs_[0]) && suits_async(instruction, inputs_[1])) {}
 
 int Kernel::sum_registers(const Tile& tile) const {
@@ -80,11 +78,7 @@ int Kernel::registers(const Tile& tile) const {
 }
 
 int Kernel::stages(const Tile& tile) const {
-    constexpr int kept_by_opencl = 128;  // NVIDIA's adds a byte, padded to our alignment.
-    constexpr int exchange_bytes = 64;   // Of kernels/matrix/emulation.h.
-    // Where a group may have more than the device reports, several should still fit on a core.
-    const std::size_t memory = std::max(device_.local_memory, profile_.static_local_memory / 3);
-    const int room = static_cast<int>(memory) - kept_by_opencl - (is_emulated_ ? threads_ * exchange_bytes : 0);
+    const int room = local_room(device_, threads_);
     const bool b_is_along_depth = !is_async_ || inputs_[1].along == Along::columns;
     return std::min(is_async_ ? 4 : 2,
                     room / tensor_cores::stage_bytes(tile.m, tile.n, b_is_along_depth, stage_depth_bytes));
@@ -100,7 +94,7 @@ Objection Kernel::tile_refusal(const Tile& tile) const {
 /// A step is a stage. 64 instructions of NVIDIA's tensor cores take as long as some 500 others.
 Effort Kernel::effort(const Tile& tile, std::int64_t steps) const {
     Effort effort{.steps = static_cast<double>(steps), .instructions = std::max(512.0, 4096 / instruction_.rate)};
-    if (is_emulated_) {
+    if (is_emulated(device_)) {
         effort.loop_rounds = 4.0 * sum_registers(tile) * static_cast<double>(tile_depth_);
         effort.instructions = 8 * effort.loop_rounds;
     }
@@ -124,7 +118,9 @@ std::vector<Config> Kernel::ranked_configs() const {
         if (tile_refusal(tile) && tile != tiles.back()) continue;  // The last stays, so that its Plan can say why not.
         ranking.add(
             tile_depth_, [&](const Slicing& slicing) { return estimated_cycles(tile, slicing); },
-            [&](int slices) { return Config{{"tile_m", tile.m}, {"tile_n", tile.n}, {"slices", slices}}; },
+            [&](int slices) {
+                return Config{{"tile_m", tile.m}, {"tile_n", tile.n}, {"slices", slices}};
+            },
             most_steps(effort(tile, 1), threads_, profile_));
     }
     return ranking.in_order();
@@ -133,28 +129,19 @@ std::vector<Config> Kernel::ranked_configs() const {
 backend::Launch Kernel::launch(const Tile& tile, const Slicing& slicing) const {
     if (const Objection objection = tile_refusal(tile)) fail(ErrorKind::unsupported, *objection);
     const Unit& unit = *instruction_.unit;
-    LaunchBuilder launch(kernels::source(concat("matrix/instructions/", unit.header)), "matrix/contract.cl",
-                         "mma_contract", instruction_.input);
+    LaunchBuilder launch("matrix/contract.cl", "mma_contract", instruction_.input);
+    add_instruction(launch, instruction_, device_);
     // Each of NVIDIA's four warps has 64 rows.
     const int buffers = unit.has_ptx && size_of(part_.c.storage.type) == 2 ? 2 : 0;
     const tensor_cores::Shape shape{tile.m, tile.n, stages(tile), buffers, std::min(tile.m / 64 * tile.n / 4, 32)};
     tensor_cores::add_shared_parts(launch, part_, slicing, shape, inputs_);
 
-    launch.define("INSTRUCTION", instruction_.name)
-        .define("INSTRUCTION_M", instruction_.m)
-        .define("INSTRUCTION_N", instruction_.n)
-        .define("INSTRUCTION_K", instruction_.k)
-        .define("FACTOR", name_of(instruction_.factor))
-        .define("THREADS", threads_)
-        .define("DEPTH_BYTES", stage_depth_bytes)
-        .define("ASYNC", is_async_ ? 1 : 0)
-        .limit_registers(registers(tile));
+    launch.define("THREADS", threads_).define("ASYNC", is_async_ ? 1 : 0).limit_registers(registers(tile));
     if (!is_async_) {
         define_register_loader(launch, 'A', part_.a, inputs_[0]);
         define_register_loader(launch, 'B', part_.b, inputs_[1]);
     }
     if (unit.sum_run >= 4 && tensor_cores::output_vector(part_.c) >= 4) launch.define("C_VECTOR", 4);
-    if (is_emulated_) launch.define("EMULATED", 1).define("ROLLED", 1);
     return launch.in_grid(launch_size(part_, tile.m, tile.n, slicing), threads_,
                           effort(tile, slicing.depth / tile_depth_), device_);
 }

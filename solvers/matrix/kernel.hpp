@@ -7,8 +7,6 @@
 
 namespace lockstep::solvers::matrix {
 
-inline constexpr int stage_depth_bytes = 64;
-
 struct Tile {
     int m, n;
 
@@ -24,7 +22,7 @@ std::optional<tensor_cores::Vectors> vectors_for(const Instruction& instruction,
 /// kernels/matrix/contract.cl, for one contraction whose inputs have vectors_for the instruction.
 class Kernel {
 public:
-    Kernel(const Instruction& instruction, bool is_emulated, const Contraction& part, const DeviceInfo& device);
+    Kernel(const Instruction& instruction, const Contraction& part, const DeviceInfo& device);
 
     /// For each tile that fits, the most promising first.
     [[nodiscard]] std::vector<Config> ranked_configs() const;
@@ -46,7 +44,7 @@ private:
     std::array<tensor_cores::Vectors, 2> inputs_;
     int threads_;
     std::int64_t tile_depth_;
-    bool is_emulated_, is_async_;
+    bool is_async_;
 };
 
 }  // namespace lockstep::solvers::matrix

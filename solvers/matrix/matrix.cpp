@@ -17,9 +17,8 @@ public:
     [[nodiscard]] bool reads_lists() const override { return true; }
 
     [[nodiscard]] Objection drawback(const Contraction& part, const DeviceInfo& device) const override {
-        if (is_emulated(device)) return "its instructions are emulated";
+        if (Objection objection = units_.drawback(device, part.a.storage.type)) return objection;
         const Instruction& instruction = *instruction_on(device, part);
-        if (!instruction.caveat.empty()) return std::string(instruction.caveat);
         // Only cp.async is known to keep up with the kernels that are made for such shapes.
         const bool streams = instruction.unit->has_ptx && is_short(instruction);
         if (!streams && std::min(part.m(), part.n()) <= 8) return "its tiles would be nearly empty";
@@ -29,10 +28,7 @@ public:
 private:
     [[nodiscard]] int depth_bytes() const override { return stage_depth_bytes; }
 
-    [[nodiscard]] Objection device_refusal(const DeviceInfo& device) const override {
-        if (set_of(device) != MatrixSet::none) return {};
-        return "it needs matrix units, under their maker's own driver";
-    }
+    [[nodiscard]] Objection device_refusal(const DeviceInfo& device) const override { return units_.refusal(device); }
 
     [[nodiscard]] Objection input_refusal(const Contraction& part, const DeviceInfo& device) const override {
         const Instruction* instruction = instruction_on(device, part);
@@ -56,24 +52,15 @@ private:
         return {0, {kernel_for(part, device).launch({config["tile_m"], config["tile_n"]}, slicing)}};
     }
 
-    [[nodiscard]] static bool is_emulated(const DeviceInfo& device) {
-        return profile_of(device).matrix_set == MatrixSet::none;
-    }
-
-    [[nodiscard]] MatrixSet set_of(const DeviceInfo& device) const {
-        const MatrixSet own = profile_of(device).matrix_set;
-        return own == MatrixSet::none ? emulated_ : own;
-    }
-
     [[nodiscard]] const Instruction* instruction_on(const DeviceInfo& device, const Contraction& part) const {
-        return instruction_for(set_of(device), part.a.storage.type);
+        return units_.instruction(device, part.a.storage.type);
     }
 
     [[nodiscard]] Kernel kernel_for(const Contraction& part, const DeviceInfo& device) const {
-        return {*instruction_on(device, part), is_emulated(device), part, device};
+        return {*instruction_on(device, part), part, device};
     }
 
-    MatrixSet emulated_ = emulated_set();
+    Units units_;
 };
 
 }  // namespace

@@ -6,8 +6,8 @@ add_library(lockstep_test_solvers STATIC support.cpp)
 target_link_libraries(lockstep_test_solvers PUBLIC lockstep_random_problems lockstep lockstep_test_main)
 
 # Nearly all of their time goes to compiling kernels, on one core. So each suite is a test, the longest first.
-add_executable(test_solvers cases_test.cpp cpu_test.cpp dot_test.cpp matrix_test.cpp numerics_test.cpp
-    random_test.cpp shapes_test.cpp surface_test.cpp tensor_cores_test.cpp workspace_test.cpp)
+add_executable(test_solvers cases_test.cpp cpu_test.cpp dot_test.cpp matrix_attention_test.cpp matrix_test.cpp
+    numerics_test.cpp random_test.cpp shapes_test.cpp surface_test.cpp tensor_cores_test.cpp workspace_test.cpp)
 target_link_libraries(test_solvers PRIVATE lockstep_test_main lockstep_test_solvers)
 set(suites gemm cpu shapes cases convolution configs numerics surface tensor tensor_cores)
 set(slow_suites large_cases long_sums)
@@ -60,7 +60,7 @@ foreach(set sm_80 gfx942)
 endforeach()
 add_emulated_test(sm_80 tf32 --test-case=TF32* EXTRA LABELS emulated)
 foreach(set sm_80 gfx12)
-    add_emulated_test(${set} quick "--test-case=matrix units: a first GEMM")
+    add_emulated_test(${set} quick "--test-case=matrix units: a first *")
 endforeach()
 lockstep_register(solvers_matrix_layouts COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/matrix_layouts.py
     ${CMAKE_CXX_COMPILER} ${CMAKE_CURRENT_BINARY_DIR}/tinygrad EXTRA LABELS emulated)

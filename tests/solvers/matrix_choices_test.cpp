@@ -109,6 +109,22 @@ TEST_CASE("each chip gets its own matrix instruction, or none") {
     CHECK(instruction_on(gpu_named("Intel(R) Arc(TM) Graphics"), i8) == "");
 }
 
+TEST_CASE("attention in 16 bits takes the matrix units, and mends in launches that a watchdog allows") {
+    const Attention attention{.q = {DataType::f16, {8, 32, 8192, 128}}};
+    for (const auto& [architecture, solver] : {std::pair{"sm_90", "hopper.attention"},
+                                               {"sm_86", "mma.attention"},
+                                               {"gfx908", "mma.attention"},
+                                               {"gfx1201", "mma.attention"},
+                                               {"gfx1100", "tiled.attention"},
+                                               {"gfx1030", "tiled.attention"}}) {
+        CHECK(choice_on(test::described_gpu(architecture), attention).solver == solver);
+    }
+    const Choice choice = choice_on(test::described_gpu("gfx1201"), attention);
+    const backend::Launch& mending = *launches_of(choice.plan).back();
+    CHECK(mending.job_limit.groups < mending.groups[0]);
+    CHECK(choice.plan.workspace <= bytes_of(attention.q) / 1024);
+}
+
 TEST_CASE("Mesa has no matrix instructions, whatever the chip") {
     for (const char* name :
          {"AMD Instinct MI100 (radeonsi, arcturus, LLVM 19.1.7)", "AMD Radeon RX 9070 (radeonsi, gfx1201, ACO)",

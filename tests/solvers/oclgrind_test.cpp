@@ -92,6 +92,18 @@ TEST_CASE("matrix units in other types" * doctest::test_suite("matrix")) {
     }
 }
 
+TEST_CASE("attention on matrix units" * doctest::test_suite("matrix")) {
+    for (const Pass pass : {Pass::forward, Pass::backward}) {
+        const Attention attention{
+            .q = {DataType::f16, {1, 1, 3, 8}}, .k = {DataType::f16, {1, 1, 35, 8}}, .pass = pass};
+        const std::vector<Explanation::Candidate> candidates = handle().explain(attention).candidates;
+        if (!std::ranges::find(candidates, "mma.attention", &Explanation::Candidate::solver)->applies) return;
+        const ops::Inputs inputs(attention);
+        ops::Harness harness(handle(), inputs, {.guards = false});
+        CHECK(judge(harness.run({"mma.attention", "rows=64,held=64"}), ops::Reference(inputs)).fault == "");
+    }
+}
+
 TEST_CASE("random GEMMs") { check_families(gemm_family, 7, 24); }
 TEST_CASE("random convolutions") { check_families(convolution_family, 7, 12); }
 TEST_CASE("random tensor operations") { check_families(tensor_family, 14, 64); }

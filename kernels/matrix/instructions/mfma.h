@@ -23,6 +23,9 @@ FUNCTION void read_a(Exchange exchange, AFragment fragment, Address tile, uint r
 
 #define read_b read_a
 
+// The sums of two atoms, in pairs, are a fragment of B that has each of their rows at this depth.
+#define DEPTH_OF_ROW(row) ((row) % 16 / 4 * 8 + (row) / 16 * 4 + (row) % 4)
+
 FUNCTION Factors factors_of(const AFragment fragment, int part) {
 #if PASTE(BYTES_, FACTOR) > ELEMENT_BYTES
     const uint widened = as_uint(WIDEN(INPUT, (ushort)(fragment[part / 2] >> part % 2 * 16)));

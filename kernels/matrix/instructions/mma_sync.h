@@ -32,6 +32,12 @@ FUNCTION void read_fragment(Exchange exchange, uint fragment[4], Address tile, b
 #define read_a(exchange, a, tile, row, step) read_fragment(exchange, a, tile, A_ALONG_DEPTH, row, step, true)
 #define read_b(exchange, b, tile, row, step) read_fragment(exchange, b, tile, B_ALONG_DEPTH, row, step, false)
 
+// A lane's sums of 16 bits, in pairs, are its fragment of A. A B to go with those can be read across a tile's lines.
+#define SUMS_FEED_A
+FUNCTION void read_b_across(Exchange exchange, BFragment fragment, Address tile, uint first_line, uint first_element) {
+    read_matrices(exchange, fragment, PLACE_IN(tile, first_line, local_id() % 16, (first_element + local_id() / 16 % 2 * 8) * 2), true);
+}
+
 FUNCTION void multiply_part(Exchange exchange, REAL* sums, const AFragment a, const BFragment b, int part) {
     REAL* d = sums + 4 * part;
 #if EMULATED
