@@ -29,7 +29,7 @@
 #define group_barrier() barrier(CLK_LOCAL_MEM_FENCE)
 #define local_increment(counter) atomic_inc(counter)
 
-#ifdef __NV_CL_C_VERSION
+#if defined(__NV_CL_C_VERSION) || defined(__NVPTX__)
 
 #define PURE_PTX __asm__
 #define SETTLE(pointer) __asm__("" : "+l"(pointer))

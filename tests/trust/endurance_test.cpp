@@ -5,6 +5,7 @@
 #include <atomic>
 #include <random>
 #include <set>
+#include <span>
 #include <thread>
 
 #include "lockstep/lockstep.hpp"
@@ -161,5 +162,7 @@ TEST_CASE_FIXTURE(Defaults, "a soak of 100,000 mixed calls on 50 handles holds i
         heap.push_back(heap_in_use());
     }
     // After the first ten handles, which compile and check. A leak of 16 bytes a call would be twice this.
-    CHECK(heap[49] <= heap[9] + 640'000);
+    // PoCL's threads may still be freeing the last context, so each figure is the least of five.
+    const auto settled = [&](std::size_t last) { return std::ranges::min(std::span(heap).subspan(last - 4, 5)); };
+    CHECK(settled(49) <= settled(9) + 640'000);
 }
