@@ -15,7 +15,7 @@ const Instruction* instruction_for(MatrixSet set, DataType input) {
     static constexpr Unit mma_sync{"mma_sync.h", 32, 128, 128, 176, 1, 1, true, true};
     static constexpr Unit mma_sync_f64{"mma_sync_f64.h", 32, 128, 128, 0, 1, 1, true};
     static constexpr Unit mfma{"mfma.h", 64, 256, 64, 128, 4};
-    static constexpr Unit wmma_gfx11{"wmma_gfx11.h", 32, 128, 128, 120, 8, 2};
+    static constexpr Unit wmma_gfx11{"wmma_gfx11.h", 32, 128, 128, 112, 8, 2};
     static constexpr Unit wmma_gfx12{"wmma_gfx12.h", 32, 128, 128, 144, 8};
     static constexpr Unit xmx_8{"xmx.h", 8, 512, 16, 0, 8};
     static constexpr Unit xmx_16{"xmx.h", 16, 512, 32, 0, 8};
