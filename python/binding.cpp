@@ -204,6 +204,7 @@ NB_MODULE(_core, module) {
     nb::register_exception_translator(translate);
     python::wait_for_calls_at_exit();
     module.def("version", &version);
+    module.def("cache_folder", &cache_folder);
     bind_problems(module);
     bind_handle(module);
     bind_graph(module);

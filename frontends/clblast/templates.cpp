@@ -1,7 +1,7 @@
 // CLBlast's C++ entry points. Each offers its call to Lockstep, and then to the function that it hides.
 #include "clblast/calls.hpp"
-#include "drop_in/half.hpp"
 #include "drop_in/hidden.hpp"
+#include "verify/number.hpp"
 
 namespace {
 
@@ -20,7 +20,7 @@ std::complex<double> value_of(T value) {
     return value;
 }
 
-std::complex<double> value_of(cl_half bits) { return value_of_half(bits); }
+std::complex<double> value_of(cl_half bits) { return lockstep::verify::from_f16(bits); }
 
 template <auto* Ours, class... Arguments>
 clblast::StatusCode to_clblast(Arguments... arguments) {

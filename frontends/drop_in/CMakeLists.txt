@@ -1,6 +1,6 @@
 add_library(lockstep_drop_in STATIC answers.cpp hidden.cpp ${PROJECT_SOURCE_DIR}/backend/log.cpp)
 lockstep_expose_folder(lockstep_drop_in)
-target_link_libraries(lockstep_drop_in PUBLIC lockstep lockstep_os PRIVATE ${CMAKE_DL_LIBS})
+target_link_libraries(lockstep_drop_in PUBLIC lockstep lockstep_os lockstep_verify PRIVATE ${CMAKE_DL_LIBS})
 
 # lockstep_add_drop_in(TARGET SOURCE...) builds a client of the public API that exports what its exports.map lists.
 function(lockstep_add_drop_in target)

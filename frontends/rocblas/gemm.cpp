@@ -5,9 +5,9 @@
 
 #include "backend/text.hpp"
 #include "drop_in/answers.hpp"
-#include "drop_in/half.hpp"
 #include "lockstep/hip.hpp"
 #include "rocblas/sessions.hpp"
+#include "verify/number.hpp"
 
 namespace lockstep::drop_in::rocblas {
 namespace {
@@ -28,7 +28,7 @@ T stored_at(const void* place) {
 
 std::complex<double> scalar_at(const void* place, DataType type) {
     switch (type) {
-        case DataType::f16: return value_of_half(stored_at<std::uint16_t>(place));
+        case DataType::f16: return verify::from_f16(stored_at<std::uint16_t>(place));
         case DataType::f32: return stored_at<float>(place);
         case DataType::f64: return stored_at<double>(place);
         case DataType::i32: return stored_at<std::int32_t>(place);

@@ -118,9 +118,7 @@ std::vector<Config> Kernel::ranked_configs() const {
         if (tile_refusal(tile) && tile != tiles.back()) continue;  // The last stays, so that its Plan can say why not.
         ranking.add(
             tile_depth_, [&](const Slicing& slicing) { return estimated_cycles(tile, slicing); },
-            [&](int slices) {
-                return Config{{"tile_m", tile.m}, {"tile_n", tile.n}, {"slices", slices}};
-            },
+            [&](int slices) { return Config{{"tile_m", tile.m}, {"tile_n", tile.n}, {"slices", slices}}; },
             most_steps(effort(tile, 1), threads_, profile_));
     }
     return ranking.in_order();

@@ -16,6 +16,8 @@ from pathlib import Path
 import torch
 import torch.version
 
+from .. import _core
+
 _PACKAGE = Path(__file__).parent.parent
 _SOURCES = _PACKAGE / "torch" / "src"
 # Each job parses PyTorch's headers again, and takes over 1 GB.
@@ -24,7 +26,9 @@ _MOST_JOBS = 4
 
 def library() -> Path:
     """The path of the shared library, which is built first if the cache lacks it."""
-    path = _cache() / "torch" / f"{torch.__version__}-{_digest()}.so"
+    if not (cache := _core.cache_folder()):
+        raise ImportError("Lockstep cannot keep its PyTorch device: there is no home folder. Set LOCKSTEP_CACHE_DIR.")
+    path = Path(cache) / "torch" / f"{torch.__version__}-{_digest()}.so"
     if not path.exists():
         try:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -36,11 +40,6 @@ def library() -> Path:
             if not path.exists():
                 _build(path)
     return path
-
-
-def _cache() -> Path:
-    base = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return Path(os.environ.get("LOCKSTEP_CACHE_DIR") or base / "lockstep")
 
 
 def _digest() -> str:

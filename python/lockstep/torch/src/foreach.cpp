@@ -66,7 +66,7 @@ public:
             if (!set || !argument.isList()) continue;
             c10::impl::GenericList one(argument.toList().elementType());
             one.push_back(argument.toListRef()[*set]);
-            argument = std::move(one);
+            argument = one;
         }
         op_.redispatchBoxed(c10::DispatchKeySet(c10::DispatchKey::CPU), &stack);
         return {stack.begin(), stack.end()};
