@@ -121,9 +121,7 @@ KERNEL(1) cpu_contract(uint m, uint n, uint k, uint blocks_m, uint slices, uint 
             NO_UNROLL for (uint j = 0; j < panel.count; j += SWEPT_COLUMNS) {
                 const Range columns = stretch_of(panel, j, SWEPT_COLUMNS);
                 Place places[SWEPT_COLUMNS];
-                NO_UNROLL for (uint i = 0; i < columns.count; i++) {
-                    places[i] = locate(c_view.columns, columns.first + i);
-                }
+                list_places(places, SWEPT_COLUMNS, &c_view.columns, columns.first);
 #if FUSED
                 target.finishes = is_last;
                 if (is_last) list_biases(column_biases, &fusion, columns, false);

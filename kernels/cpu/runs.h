@@ -22,16 +22,31 @@ FUNCTION Indices quotients(Indices indices, Mode mode) {
 #endif
 }
 
+FUNCTION void locate_lanes(Indices* offsets, Indices* positions, const Axis* axis, uint first) {
+    const Indices indices = LANE_NUMBERS(INDEX) + (INDEX)first;
+    *offsets = indices * axis->modes[0].stride, *positions = indices * axis->modes[0].step;
+    NO_UNROLL for (int d = 1; d < MAX_MODES && axis->modes[d].magic != 0; d++) {
+        const Indices counts = quotients(indices, axis->modes[d]);
+        *offsets += counts * axis->modes[d].stride;
+        *positions += counts * axis->modes[d].step;
+    }
+}
+
+// `count` is a constant, and a multiple of LANES.
+FUNCTION void list_places(Place* places, int count, const Axis* axis, uint first) {
+    UNROLL for (int done = 0; done < count; done += LANES) {
+        Indices offsets, positions;
+        locate_lanes(&offsets, &positions, axis, first + done);
+        STORE(__private, INDEX, (INDEX*)(places + done), SHUFFLE(INDEX, offsets, positions, ZIPPED_LANE, 0));
+        STORE(__private, INDEX, (INDEX*)(places + done) + LANES, SHUFFLE(INDEX, offsets, positions, ZIPPED_LANE, LANES / 2));
+    }
+}
+
 // Lanes past `count` hold no real place, and start no piece. A pitch of 0 asks for no pieces.
 OUT_OF_LINE void list_runs(Run* runs, const Axis* axis, uint first, uint count, uint pitch) {
     NO_UNROLL for (uint done = 0; done < count; done += LANES, runs++) {
-        Indices indices = LANE_NUMBERS(INDEX) + (INDEX)(first + done);
-        Indices offsets = indices * axis->modes[0].stride, positions = indices * axis->modes[0].step;
-        NO_UNROLL for (int d = 1; d < MAX_MODES && axis->modes[d].magic != 0; d++) {
-            Indices counts = quotients(indices, axis->modes[d]);
-            offsets += counts * axis->modes[d].stride;
-            positions += counts * axis->modes[d].step;
-        }
+        Indices offsets, positions;
+        locate_lanes(&offsets, &positions, axis, first + done);
         STORE(__private, INDEX, runs->offsets, offsets);
         STORE(__private, INDEX, runs->positions, positions);
         if (pitch == 0) continue;

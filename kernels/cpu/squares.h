@@ -9,15 +9,20 @@ typedef struct {
 
 // Lines past the block's last repeat it.
 FUNCTION void list_lines(Lines* lines, const Block* block, uint first) {
-    lines->least = LONG_MAX;
-    lines->greatest = LONG_MIN;
-    NO_UNROLL for (uint i = 0; i < LANES; i++) {
-        const Place line = place_at(block->across, SMALLER(first + i, block->lines - 1));
-        lines->offsets[i] = block->start + (SIGNED_INDEX)line.offset;
-        lines->positions[i] = line.position;
-        lines->least = SMALLER(lines->least, lines->offsets[i]);
-        lines->greatest = LARGER(lines->greatest, lines->offsets[i]);
+    const Run* run = block->across + SMALLER(first, block->lines - 1) / LANES;
+    const Place last = place_at(block->across, SMALLER(first + LANES, block->lines) - 1);
+    const VECTOR_OF(SIGNED_INDEX) is_real = LANE_NUMBERS(INDEX) + (INDEX)first < (INDEX)block->lines;
+    const VECTOR_OF(SIGNED_INDEX) offsets = CONVERT(SIGNED_INDEX, is_real ? LOAD(__private, INDEX, run->offsets) : (Indices)last.offset);
+    STORE(__private, long, lines->offsets, CONVERT(long, offsets) + block->start);
+    STORE(__private, INDEX, lines->positions, is_real ? LOAD(__private, INDEX, run->positions) : (Indices)last.position);
+    VECTOR_OF(SIGNED_INDEX) least = offsets, greatest = offsets;
+#define WIDEN_RANGE(d)                                                                                   \
+    if (d < LANES) {                                                                                     \
+        least = SMALLER(least, SHUFFLE(INDEX, least, least, OTHER_LANE, d));                             \
+        greatest = LARGER(greatest, SHUFFLE(INDEX, greatest, greatest, OTHER_LANE, d));                  \
     }
+    WIDEN_RANGE(8) WIDEN_RANGE(4) WIDEN_RANGE(2) WIDEN_RANGE(1)
+    lines->least = block->start + least.s0, lines->greatest = block->start + greatest.s0;
 }
 
 // For a square that reaches outside the tensor, which only lanes that are not wanted can do.

@@ -1,5 +1,6 @@
 // Adds the slices' packed m x n results in order, and brings them to C. A group is one work-item, and takes a block.
 #define TILE_VECTORS 4
+#define INTERLEAVE 1
 
 #include "cpu/vector.h"
 #include "cpu/range.h"

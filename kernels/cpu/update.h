@@ -75,10 +75,12 @@ FUNCTION void update_tile(int vectors, Vector sums[TILE_COLUMNS][TILE_VECTORS], 
     }
 }
 
-// Most tiles go from the registers straight to C. With a 16-bit C, that would take too long to compile.
+// Most tiles go from the registers straight to C. With a 16-bit C that is slow to compile, and only dot products are
+// quick enough to need it.
 FUNCTION bool update_directly(int vectors, int columns, Vector sums[TILE_COLUMNS][TILE_VECTORS],
                               const Target* RESTRICT target) {
-    if (sizeof(STORED(OUTPUT)) == 2 || vectors == 1 || columns < TILE_COLUMNS) return false;
+    if (sizeof(STORED(OUTPUT)) == 2 && (INTERLEAVE == 1 || target->beta != 0)) return false;
+    if (vectors == 1 || columns < TILE_COLUMNS) return false;
     if (target->columns < columns) return false;
     UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
         if (v < vectors && !is_whole(target, v)) return false;
@@ -140,15 +142,24 @@ FUNCTION void update_by_lanes(const Target* RESTRICT target, uint v, uint lanes,
     move_lanes(true, values, target, target->runs + v, lanes);
 }
 
+// One whole vector of each column. `reads` is a constant.
+FUNCTION void update_vectors(const Target* RESTRICT target, uint v, const Vector* RESTRICT sums, bool reads) {
+    GLOBAL STORED(OUTPUT)* rows = target->data + (SIGNED_INDEX)target->runs[v].offsets[0];
+    const REAL alpha = target->alpha, beta = target->beta;
+    const Place* places = target->places;
+    NO_UNROLL for (uint j = 0, columns = target->columns; j < columns; j++) {
+        update_vector(target, rows + (SIGNED_INDEX)places[j].offset, v, j, alpha, sums[j * TILE_VECTORS], beta, reads);
+    }
+}
+
 OUT_OF_LINE void update(const Target* RESTRICT target, const Vector* tile) {
     NO_UNROLL for (uint v = 0; v < vectors_for(target->rows); v++) {
         if (!is_whole(target, v)) {
             update_by_lanes(target, v, SMALLER(LANES, target->rows - v * LANES), tile + v);
-            continue;
-        }
-        NO_UNROLL for (uint j = 0; j < target->columns; j++) {
-            update_vector(target, element_of(target, target->runs + v, 0, target->places[j]), v, j, target->alpha,
-                          tile[j * TILE_VECTORS + v], target->beta, target->beta != 0);
+        } else if (target->beta == 0) {
+            update_vectors(target, v, tile + v, false);
+        } else {
+            update_vectors(target, v, tile + v, true);
         }
     }
 }

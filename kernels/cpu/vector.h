@@ -63,6 +63,7 @@ FUNCTION uint vectors_for(uint count) { return (count + LANES - 1) / LANES; }
 // Where lane l of a SHUFFLE comes from, counting through x and then y. `d` is a distance between lanes.
 #define SAME_LANE(l, d) l
 #define EVEN_LANE(l, d) 2 * l
+#define ZIPPED_LANE(l, d) l / 2 + d + l % 2 * LANES
 #define LANE_BEFORE(l, d) (l + LANES - 1) % LANES
 #define OTHER_LANE(l, d) (l ^ d) % LANES
 #define LOWER_LANE(l, d) (l & d ? LANES + l - d : l)
