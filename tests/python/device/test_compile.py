@@ -1,5 +1,6 @@
 """torch.compile with the backend "lockstep"."""
 
+import contextlib
 import copy
 
 import pytest
@@ -271,17 +272,22 @@ def test_mistakes_are_named():
 
 
 @pytest.mark.parametrize("trains", [False, True])
-def test_inputs_that_first_overlap_on_a_later_call_are_refused(trains):
+@pytest.mark.parametrize("first", [(0, 4), (0, 2)])
+def test_inputs_may_overlap_otherwise_on_a_later_call(first, trains):
     def step(a, b, scale):
         a.add_(1)
         return (a + b) * scale
 
-    whole = torch.arange(8.0).to("lockstep")
-    scale = torch.ones(4, device="lockstep", requires_grad=trains)
+    def outcome(function, starts):
+        whole = torch.arange(12.0).to("lockstep")
+        scale = torch.ones(4, device="lockstep", requires_grad=trains)
+        parts = [whole[start : start + 4] if start >= 0 else whole[:4] + 20 for start in starts]
+        result = function(*parts, scale)
+        gradient = torch.autograd.grad(result.sum(), scale)[0].tolist() if trains else None
+        return result.tolist(), whole.tolist(), gradient
+
     fast = compiled(step)
-    fast(whole[:4].clone(), whole[4:].clone(), scale)
-    assert fast(whole[:4], whole[4:], scale).tolist() == [5, 7, 9, 11]
-    with pytest.raises(RuntimeError, match="overlaps another"):
-        fast(whole[:4], whole[2:6], scale)
-    assert whole.tolist() == [1, 2, 3, 4, 4, 5, 6, 7]
-    assert compiled(step)(whole[:4], whole[2:6], scale).tolist() == [6, 8, 8, 10]
+    for starts in first, first, (0, 1), (2, 0), (1, 3), (0, 0), (0, 4), (4, 8), (0, -1):
+        is_known = starts == first or (first == (0, 4) and starts in {(4, 8), (0, -1)})
+        with contextlib.nullcontext() if is_known else pytest.warns(match="overlap otherwise"):
+            assert outcome(fast, starts) == outcome(step, starts)

@@ -34,7 +34,11 @@ def backend(
             stacklevel=1,
         )
 
+    merges_inputs = False
+
     def forward(graph: fx.GraphModule, examples: Sequence[Any], *, trains: bool) -> Callable[[list[Any]], Any]:
+        nonlocal merges_inputs
+        merges_inputs = aliasing.merges_inputs(graph.graph)
         facts = TracingContext.get().fw_metadata
         weights = facts.static_input_indices if facts and not trains else ()
         changed = {index for index, info in enumerate(facts.input_info if facts else ()) if info.mutates_data}
@@ -47,7 +51,8 @@ def backend(
         partition_fn=_partition,
         keep_inference_input_mutations=True,
     )
-    return compiler(module, list(inputs))
+    compiled = compiler(module, list(inputs))
+    return aliasing.guarded(compiled, module, inputs if merges_inputs else None)
 
 
 def _partition(joint: fx.GraphModule, *arguments: Any, **named: Any) -> tuple[fx.GraphModule, fx.GraphModule]:
@@ -73,7 +78,7 @@ def _compiled(
 
     def run(arguments: list[Any]) -> Any:
         if changed:
-            aliasing.refuse_overlaps(arguments, changed)
+            aliasing.require_apart(arguments, changed)
         with torch._C._DisableAutocast():
             return program.run(arguments)
 
