@@ -53,7 +53,7 @@ struct MmaTiling {
         const int scores =
             columns * (1 + (is_backward() ? 1 : 0) + (sums == Sums::key_gradients ? 1 : 0) + (is_altered ? 1 : 0));
         const int own = holds ? depth() / 2 * instruction->unit->factor_copies : 0;
-        const auto rounds = [&](int chunks) { return static_cast<int>(ceil_div(2 * columns * chunks, threads())); };
+        const auto rounds = [&](int chunks) { return (2 * columns * chunks + threads() - 1) / threads(); };
         return (results() + scores + own) * wave_rows() / wave() +
                (prefetches ? 8 * (rounds(chunks_for(size)) + rounds(second_chunks())) : 0);
     }
