@@ -5,6 +5,7 @@
 // Here a weight of 0 does not hide an infinity or a NaN. So each warp says in `spoilt` whether any of its results is not
 // finite, and tiled.cl then mends those.
 #include "attention/terms.h"
+#include "attention/row_dot.h"
 #include "attention/hopper_memory.h"
 #include "attention/hopper_producer.h"
 #include "attention/hopper_consumer.h"
@@ -131,7 +132,7 @@ KERNEL(THREADS) hopper_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMET
                 rows.tops[r] = MINUS_INFINITY, rows.totals[r] = 0;
 #if PASS == QUERY_GRADIENT
                 const uint columns = row < sight.queries ? width : 0;
-                rows.mean_slopes[r] = sum_of_quad(share_of_dot(ROW_AT(dy, job, row), ROW_AT(y, job, row), columns));
+                rows.mean_slopes[r] = sum_of_quad(share_of_dot(ROW_AT(dy, job, row), ROW_AT(y, job, row), columns, local_id() % 4, 4));
 #endif
 #if DROPS && PASS != KEY_GRADIENTS
                 const long draw = DRAW_OF_QUERY(((long)job.batch * OWN_HEADS + job.head) * queries + row);

@@ -125,22 +125,6 @@ FUNCTION Job next_job(const Memory* memory) {
     return job;
 }
 
-// A quad's share of the dot product of two rows.
-FUNCTION float share_of_dot(GLOBAL const Element* a, GLOBAL const Element* b, uint columns) {
-    float sum = 0;
-    UNROLL for (uint first = 0; first < WIDTH; first += 32) {
-        const uint column = first + local_id() % 4 * 8;
-        uint4 of_a = {0, 0, 0, 0}, of_b = {0, 0, 0, 0};
-        if (column < columns) of_a = *(GLOBAL const uint4*)(a + column), of_b = *(GLOBAL const uint4*)(b + column);
-        uint a_pairs[4], b_pairs[4];
-        SPREAD4(a_pairs, of_a), SPREAD4(b_pairs, of_b);
-        UNROLL for (int e = 0; e < 8; e++) {
-            sum = fma(WIDEN(INPUT, (ushort)(a_pairs[e / 2] >> e % 2 * 16)), WIDEN(INPUT, (ushort)(b_pairs[e / 2] >> e % 2 * 16)), sum);
-        }
-    }
-    return sum;
-}
-
 // The 16 rows of a result that a warp holds. It has so many `rows` and `columns` from its start to the edges.
 typedef struct {
     GLOBAL Element* start;

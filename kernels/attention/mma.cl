@@ -5,6 +5,7 @@
 // wait in registers. A group sets its `spoilt` word if a result is not finite, and tiled.cl then mends it.
 #include "attention/terms.h"
 #include "attention/own_tile.h"
+#include "attention/row_dot.h"
 #include "attention/mma_tiles.h"
 #include "attention/mma_products.h"
 
@@ -35,8 +36,7 @@
 #define EACH_SCORE(i) UNROLL for (int i = 0; i < SCORES; i++)
 #define ROW_OF(i) ROW_OF_SUM(COLUMNS, i)
 #define COLUMN_OF(i) (FIRST_COLUMN + COLUMN_OF_SUM(COLUMNS, i))
-#define KEY_OF(i) (first + FIRST_COLUMN + COLUMN_OF_SUM(COLUMNS, i))
-#define SUM_COUNT(columns) (OWN_ATOMS * SUMS_FOR(columns))
+#define KEY_OF(i) (first + COLUMN_OF(i))
 #define EACH_SUM(columns, i) UNROLL for (int i = 0; i < SUM_COUNT(columns); i++)
 
 // A query's own terms of a weight. Only the pass for the keys has all three Statistics from the start.
@@ -76,23 +76,6 @@ FUNCTION void sum_over_tile(Tile* tile, int features, uint part, Address turned)
     tile->is_turned = TURNS, tile->turned = turned;
     tile->summed_chunks = CHUNKS_FOR(features), tile->first_summed = part * CHUNKS_FOR(features);
 }
-
-#if PASS == QUERY_GRADIENT
-// A member's share of the dot product of two rows.
-FUNCTION float share_of_dot(GLOBAL const Element* a, GLOBAL const Element* b, uint length) {
-    float sum = 0;
-    NO_UNROLL for (uint first = MEMBER * 8; first < length; first += TEAM * 8) {
-        const uint4 of_a = *(GLOBAL const uint4*)(a + first), of_b = *(GLOBAL const uint4*)(b + first);
-        Piece words;
-        SPREAD4(words[0], of_a), SPREAD4(words[1], of_b);
-        UNROLL for (int e = 0; e < 8; e++) {
-            sum = multiply_add(WIDEN(INPUT, (ushort)(words[0][e / 2] >> e % 2 * 16)),
-                               WIDEN(INPUT, (ushort)(words[1][e / 2] >> e % 2 * 16)), sum);
-        }
-    }
-    return sum;
-}
-#endif
 
 // Writes each row that is below `rows`, times its factor. Returns whether all that it wrote is finite.
 FUNCTION bool write_results(GLOBAL Element* RESTRICT data, const Matrix* matrix, uint first_own, uint rows, uint part, int columns,
@@ -168,7 +151,7 @@ KERNEL(THREADS) mma_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETERS
         OPEN_QUERY(of_rows[r], row)
         seen_by_all = min(seen_by_all, of_rows[r].keys_seen), tops[r] = MINUS_INFINITY, totals[r] = 0;
 #if PASS == QUERY_GRADIENT
-        const float share = row < row_count ? share_of_dot(&AT(dy, row, 0), &AT(y, row, 0), width) : 0;
+        const float share = row < row_count ? share_of_dot(&AT(dy, row, 0), &AT(y, row, 0), width, MEMBER, TEAM) : 0;
         of_rows[r].mean_slope = joined_in_team(exchange, true, share);
 #endif
     }

@@ -49,7 +49,8 @@ typedef AFragment OtherFragment;
 #define ROW_OF_SUM(columns, i) ((i) / SUMS_FOR(columns) * ROWS_IN_ATOM + (i) / 2 % ROWS_IN_ATOM)
 #define FIRST_COLUMN OTHER_IN_ATOM(LANE, 0)
 #define COLUMN_OF_SUM(columns, i) ((i) % SUMS_FOR(columns) / ATOM_SUMS * OTHER_ATOM + OTHER_IN_ATOM(0, (i) % ATOM_SUMS))  // Past that.
-#define SCORES (OWN_ATOMS * SUMS_FOR(COLUMNS))
+#define SUM_COUNT(columns) (OWN_ATOMS * SUMS_FOR(columns))
+#define SCORES SUM_COUNT(COLUMNS)
 
 #define STEP_DEPTH (ATOM_BYTES / ELEMENT_BYTES)
 #define STEPS_FOR(depth) (((depth) + STEP_DEPTH - 1) / STEP_DEPTH)

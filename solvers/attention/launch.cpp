@@ -11,10 +11,14 @@ backend::Coefficient coefficient_of(Scalar scalar, backend::ScalarType type = ba
     return {static_cast<std::size_t>(scalar), type};
 }
 
-}  // namespace
-
 Storage statistics_of(const AttentionShape& shape) {
     return storage_of(backend::workspace_role, {DataType::f32, {shape.batch, shape.heads, shape.queries, 3}});
+}
+
+}  // namespace
+
+std::size_t statistics_bytes(const Attention& attention) {
+    return attention.pass == Pass::forward ? 0 : statistics_of(AttentionShape(attention)).extent;
 }
 
 std::vector<Sums> sums_in(Pass pass) {
@@ -113,7 +117,7 @@ AttentionLaunch& AttentionLaunch::add_results(const std::optional<Storage>& stat
 
 Plan plan_of_passes(const Attention& attention, const std::function<SummingLaunch(Sums)>& launch_for) {
     const AttentionShape shape(attention);
-    Plan plan{.workspace = attention.pass == Pass::forward ? 0 : statistics_of(shape).extent};
+    Plan plan{.workspace = statistics_bytes(attention)};
     for (const Sums sums : sums_in(attention.pass)) {
         if (Sides(shape, sums).own == 0) continue;
         auto [launch, roundings] = launch_for(sums);

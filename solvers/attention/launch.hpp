@@ -16,8 +16,8 @@ enum class Sums { forward, query_gradient, key_gradients };
 
 std::vector<Sums> sums_in(Pass pass);
 
-/// Those of terms.h, at the start of the workspace.
-Storage statistics_of(const AttentionShape& shape);
+/// What the Statistics of terms.h take at the start of the workspace.
+std::size_t statistics_bytes(const Attention& attention);
 
 /// What the work-items of a pass own, and what they sum over.
 struct Sides {

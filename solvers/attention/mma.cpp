@@ -10,7 +10,7 @@ using matrix::Instruction;
 
 constexpr int block = 32, chunk_bytes = 2 * block;
 
-int chunks_for(int features) { return (features + block - 1) / block; }
+int chunks_for(int features) { return static_cast<int>(ceil_div(features, block)); }
 
 /// How a pass is cut up. The members are the kernel's options.
 struct MmaTiling {
@@ -53,7 +53,9 @@ struct MmaTiling {
         const int scores =
             columns * (1 + (is_backward() ? 1 : 0) + (sums == Sums::key_gradients ? 1 : 0) + (is_altered ? 1 : 0));
         const int own = holds ? depth() / 2 * instruction->unit->factor_copies : 0;
-        const auto rounds = [&](int chunks) { return (2 * columns * chunks + threads() - 1) / threads(); };
+        const auto rounds = [&](int chunks) {
+            return static_cast<int>(ceil_div(std::int64_t{2} * columns * chunks, threads()));
+        };
         return (results() + scores + own) * wave_rows() / wave() +
                (prefetches ? 8 * (rounds(chunks_for(size)) + rounds(second_chunks())) : 0);
     }
@@ -148,18 +150,19 @@ public:
 
         std::int64_t words = 0;
         for (const MmaTiling& tiling : tilings) words += groups_of(tiling);
-        tensor::Workspace workspace{.bytes = attention.pass == Pass::forward ? 0 : statistics_of(shape).extent};
+        tensor::Workspace workspace{.bytes = statistics_bytes(attention)};
         const Storage spoilt = workspace.take(DataType::i32, words);
 
+        const Profile profile = profile_of(device);
         Plan plan{.workspace = workspace.bytes};
         Storage own_words = spoilt;
         for (const MmaTiling& tiling : tilings) {
             const Sides sides(shape, tiling.sums);
-            AttentionLaunch launch = launch_for(attention, tiling, device);
+            AttentionLaunch launch = launch_for(attention, tiling, profile);
             launch.count("heads", sides.heads).count("tiles", ceil_div(sides.own, tiling.rows));
             launch.buffer("spoilt", own_words, Access::write);
             plan.steps.emplace_back(
-                launch.in_grid(groups_of(tiling), tiling.threads(), effort_of(tiling, sides, device), device));
+                launch.in_grid(groups_of(tiling), tiling.threads(), effort_of(tiling, sides, profile), device));
             own_words.start += groups_of(tiling);
         }
         add_mending(plan, task, device, spoilt, words);
@@ -172,10 +175,11 @@ private:
                                                     const DeviceInfo& device) const {
         constexpr int most_threads = 256, most_local_bytes = 65536;
         const MmaLimits most{config["rows"], config["held"], std::min(device.max_group_size, most_threads),
-                             std::min(matrix::local_room(device, most_threads), most_local_bytes)};
+                             std::min(matrix::local_room(device, profile_of(device), most_threads), most_local_bytes)};
+        const Instruction& instruction = *units_.instruction(device, attention.q.type);
         std::vector<MmaTiling> tilings;
         for (const Sums sums : sums_in(attention.pass)) {
-            const auto tiling = cheapest_tiling(*units_.instruction(device, attention.q.type), attention, sums, most);
+            const auto tiling = cheapest_tiling(instruction, attention, sums, most);
             if (!tiling) return {};
             tilings.push_back(*tiling);
         }
@@ -183,10 +187,10 @@ private:
     }
 
     /// Up to its RESULT_PARAMETERS.
-    static AttentionLaunch launch_for(const Attention& attention, const MmaTiling& tiling, const DeviceInfo& device) {
+    static AttentionLaunch launch_for(const Attention& attention, const MmaTiling& tiling, const Profile& profile) {
         AttentionLaunch launch("attention/mma.cl", "mma_attention", attention, tiling.sums);
         launch.add_terms().add_results();
-        matrix::add_instruction(launch, *tiling.instruction, device);
+        matrix::add_instruction(launch, *tiling.instruction, profile);
         launch.define("OUTPUT", name_of(attention.q.type)).define("TF32", 0).define("THREADS", tiling.threads());
         launch.define("SIZE", tiling.size).define("PART_SIZE", tiling.part_size).define("RESULT_PARTS", tiling.parts);
         launch.define("WIDTH", tiling.width).define("PART_WIDTH", tiling.part_width);
@@ -195,11 +199,11 @@ private:
         return launch;
     }
 
-    static Effort effort_of(const MmaTiling& tiling, const Sides& sides, const DeviceInfo& device) {
+    static Effort effort_of(const MmaTiling& tiling, const Sides& sides, const Profile& profile) {
         const double scores = 1.0 * tiling.columns * tiling.rows / tiling.threads();
         const double multiply_adds = scores * (tiling.depth() + tiling.results());
         const auto steps = static_cast<double>(ceil_div(sides.other, tiling.columns) + 2);
-        if (matrix::is_emulated(device)) return {steps, 32 * multiply_adds, 4 * multiply_adds};
+        if (matrix::is_emulated(profile)) return {steps, 32 * multiply_adds, 4 * multiply_adds};
         return {steps, multiply_adds / 2 + 64 * scores};
     }
 

@@ -76,7 +76,7 @@ MatrixSet emulated_set() {
 
 bool has_matrix_units(const DeviceInfo& device) { return !Units().refusal(device); }
 
-bool is_emulated(const DeviceInfo& device) { return profile_of(device).matrix_set == MatrixSet::none; }
+bool is_emulated(const Profile& profile) { return profile.matrix_set == MatrixSet::none; }
 
 MatrixSet Units::set_of(const DeviceInfo& device) const {
     const MatrixSet own = profile_of(device).matrix_set;
@@ -93,20 +93,20 @@ const Instruction* Units::instruction(const DeviceInfo& device, DataType input) 
 }
 
 Objection Units::drawback(const DeviceInfo& device, DataType input) const {
-    if (is_emulated(device)) return "its instructions are emulated";
+    if (is_emulated(profile_of(device))) return "its instructions are emulated";
     const std::string_view caveat = instruction(device, input)->caveat;
     return caveat.empty() ? Objection{} : std::string(caveat);
 }
 
-int local_room(const DeviceInfo& device, int threads) {
+int local_room(const DeviceInfo& device, const Profile& profile, int threads) {
     constexpr int kept_by_opencl = 128;  // NVIDIA's adds a byte, padded to our alignment.
     constexpr int exchange_bytes = 64;   // Of kernels/matrix/emulation.h.
     // Where a group may have more than the device reports, several should still fit on a core.
-    const std::size_t memory = std::max(device.local_memory, profile_of(device).static_local_memory / 3);
-    return static_cast<int>(memory) - kept_by_opencl - (is_emulated(device) ? threads * exchange_bytes : 0);
+    const std::size_t memory = std::max(device.local_memory, profile.static_local_memory / 3);
+    return static_cast<int>(memory) - kept_by_opencl - (is_emulated(profile) ? threads * exchange_bytes : 0);
 }
 
-void add_instruction(LaunchBuilder& launch, const Instruction& instruction, const DeviceInfo& device) {
+void add_instruction(LaunchBuilder& launch, const Instruction& instruction, const Profile& profile) {
     launch.precede_with(kernels::source(concat("matrix/instructions/", instruction.unit->header)))
         .define("INSTRUCTION", instruction.name)
         .define("INSTRUCTION_M", instruction.m)
@@ -114,7 +114,7 @@ void add_instruction(LaunchBuilder& launch, const Instruction& instruction, cons
         .define("INSTRUCTION_K", instruction.k)
         .define("FACTOR", name_of(instruction.factor))
         .define("DEPTH_BYTES", stage_depth_bytes);
-    if (is_emulated(device)) launch.define("EMULATED", 1).define("ROLLED", 1);
+    if (is_emulated(profile)) launch.define("EMULATED", 1).define("ROLLED", 1);
 }
 
 }  // namespace lockstep::solvers::matrix

@@ -48,7 +48,7 @@ MatrixSet emulated_set();
 /// Its own, or emulated ones.
 bool has_matrix_units(const DeviceInfo& device);
 /// Whether any that it has are emulated.
-bool is_emulated(const DeviceInfo& device);
+bool is_emulated(const Profile& profile);
 
 /// Those of each device, as LOCKSTEP_EMULATE stood when this was made.
 class Units {
@@ -66,9 +66,9 @@ private:
 };
 
 /// The bytes of local memory that a group's tiles may take.
-int local_room(const DeviceInfo& device, int threads);
+int local_room(const DeviceInfo& device, const Profile& profile, int threads);
 
 /// Puts its header before the kernel, and defines what that needs.
-void add_instruction(LaunchBuilder& launch, const Instruction& instruction, const DeviceInfo& device);
+void add_instruction(LaunchBuilder& launch, const Instruction& instruction, const Profile& profile);
 
 }  // namespace lockstep::solvers::matrix

@@ -78,7 +78,7 @@ int Kernel::registers(const Tile& tile) const {
 }
 
 int Kernel::stages(const Tile& tile) const {
-    const int room = local_room(device_, threads_);
+    const int room = local_room(device_, profile_, threads_);
     const bool b_is_along_depth = !is_async_ || inputs_[1].along == Along::columns;
     return std::min(is_async_ ? 4 : 2,
                     room / tensor_cores::stage_bytes(tile.m, tile.n, b_is_along_depth, stage_depth_bytes));
@@ -94,7 +94,7 @@ Objection Kernel::tile_refusal(const Tile& tile) const {
 /// A step is a stage. 64 instructions of NVIDIA's tensor cores take as long as some 500 others.
 Effort Kernel::effort(const Tile& tile, std::int64_t steps) const {
     Effort effort{.steps = static_cast<double>(steps), .instructions = std::max(512.0, 4096 / instruction_.rate)};
-    if (is_emulated(device_)) {
+    if (is_emulated(profile_)) {
         effort.loop_rounds = 4.0 * sum_registers(tile) * static_cast<double>(tile_depth_);
         effort.instructions = 8 * effort.loop_rounds;
     }
@@ -128,7 +128,7 @@ backend::Launch Kernel::launch(const Tile& tile, const Slicing& slicing) const {
     if (const Objection objection = tile_refusal(tile)) fail(ErrorKind::unsupported, *objection);
     const Unit& unit = *instruction_.unit;
     LaunchBuilder launch("matrix/contract.cl", "mma_contract", instruction_.input);
-    add_instruction(launch, instruction_, device_);
+    add_instruction(launch, instruction_, profile_);
     // Each of NVIDIA's four warps has 64 rows.
     const int buffers = unit.has_ptx && size_of(part_.c.storage.type) == 2 ? 2 : 0;
     const tensor_cores::Shape shape{tile.m, tile.n, stages(tile), buffers, std::min(tile.m / 64 * tile.n / 4, 32)};

@@ -1,8 +1,6 @@
 // Attention on whichever matrix instructions the device has: real, simulated, or emulated by LOCKSTEP_EMULATE.
 #include <doctest/doctest.h>
 
-#include <algorithm>
-
 #include "support.hpp"
 
 namespace lockstep::test {
@@ -10,13 +8,8 @@ namespace {
 
 const std::string mma_attention = "mma.attention";
 
-bool takes(const Attention& attention) {
-    const std::vector<Explanation::Candidate> candidates = handle().explain(attention).candidates;
-    return std::ranges::find(candidates, mma_attention, &Explanation::Candidate::solver)->applies;
-}
-
 bool skips_without_matrix_attention() {
-    return skips_unless(takes({.q = {DataType::f16, {1, 1, 16, 16}}}), "matrix units");
+    return skips_unless(solver_applies(mma_attention, Attention{.q = {DataType::f16, {1, 1, 16, 16}}}), "matrix units");
 }
 
 /// With fewer registers, results are cut into parts, and tiles are neither held nor fetched ahead.
@@ -30,7 +23,7 @@ Pick first_and_last_config() {
 void check_both_passes(Attention attention) {
     for (const Pass pass : {Pass::forward, Pass::backward}) {
         attention.pass = pass;
-        REQUIRE(takes(attention));
+        REQUIRE(solver_applies(mma_attention, attention));
         check_every_solver(attention, first_and_last_config());
     }
 }

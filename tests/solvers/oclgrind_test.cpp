@@ -2,8 +2,6 @@
 // the use of memory that was never written. A CPU runs a group's work-items in turn, and so hides most of these.
 #include <doctest/doctest.h>
 
-#include <algorithm>
-
 #include "random_problems.hpp"
 #include "support.hpp"
 
@@ -73,8 +71,7 @@ void check_matrix_units(DataType type, Transpose trans_a, Transpose trans_b) {
     Gemm gemm{.m = 21, .n = 13, .k = depth, .type = type, .trans_a = trans_a, .trans_b = trans_b, .beta = 1};
     gemm.lda = gemm.ldb = 144;
     gemm.allow_tf32 = type == DataType::f32;
-    const std::vector<Explanation::Candidate> candidates = handle().explain(gemm).candidates;
-    if (!std::ranges::find(candidates, "mma.gemm", &Explanation::Candidate::solver)->applies) return;
+    if (!solver_applies("mma.gemm", gemm)) return;
     const ops::Inputs inputs(gemm, ops::Data::integers);
     ops::Harness harness(handle(), inputs, {.guards = false});
     INFO(describe(gemm));
@@ -96,8 +93,7 @@ TEST_CASE("attention on matrix units" * doctest::test_suite("matrix")) {
     for (const Pass pass : {Pass::forward, Pass::backward}) {
         const Attention attention{
             .q = {DataType::f16, {1, 1, 3, 8}}, .k = {DataType::f16, {1, 1, 35, 8}}, .pass = pass};
-        const std::vector<Explanation::Candidate> candidates = handle().explain(attention).candidates;
-        if (!std::ranges::find(candidates, "mma.attention", &Explanation::Candidate::solver)->applies) return;
+        if (!solver_applies("mma.attention", attention)) return;
         const ops::Inputs inputs(attention);
         ops::Harness harness(handle(), inputs, {.guards = false});
         CHECK(judge(harness.run({"mma.attention", "rows=64,held=64"}), ops::Reference(inputs)).fault == "");

@@ -106,10 +106,14 @@ Handle& handle() {
 
 bool is_cpu() { return handle().device().kind == DeviceKind::cpu; }
 
+bool solver_applies(const std::string& solver, const Problem& problem) {
+    return std::ranges::any_of(handle().explain(problem).candidates, [&](const Explanation::Candidate& candidate) {
+        return candidate.applies && candidate.solver == solver;
+    });
+}
+
 bool skips_without_cpu_solvers() {
-    const auto is_cpu_gemm = [](const auto& candidate) { return candidate.applies && candidate.solver == "cpu.gemm"; };
-    const Explanation explanation = handle().explain(Gemm{.m = 64, .n = 64, .k = 64});
-    return skips_unless(std::ranges::any_of(explanation.candidates, is_cpu_gemm), "the CPU solvers");
+    return skips_unless(solver_applies("cpu.gemm", Gemm{.m = 64, .n = 64, .k = 64}), "the CPU solvers");
 }
 
 int scaled(int count) {

@@ -26,6 +26,8 @@ std::vector<int> numbers_below(int count);
 /// Whether the device has the problem's types.
 bool device_can_run(const Problem& problem);
 
+bool solver_applies(const std::string& solver, const Problem& problem);
+
 /// A GPU's solver on another device, where each of its kernels takes seconds to compile or to interpret.
 bool is_out_of_place(const Explanation::Candidate& candidate);
 
