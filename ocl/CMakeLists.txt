@@ -10,9 +10,12 @@ add_library(lockstep_ocl OBJECT
     events.cpp
     flusher.cpp
     handle.cpp
+    kernel.cpp
+    launch_thread.cpp
     memory.cpp
     module.cpp
     nvidia_ptx.cpp
+    pending_arguments.cpp
     queue.cpp
     retired_queues.cpp
     saved_module.cpp

@@ -174,7 +174,11 @@ const std::shared_ptr<Queue>& queue_of(const backend::Handle& handle) {
     return ours->queue();
 }
 
-cl_command_queue native_queue(const backend::Handle& handle) { return queue_of(handle)->native(); }
+cl_command_queue native_queue(const backend::Handle& handle) {
+    Queue& queue = *queue_of(handle);
+    queue.expose();
+    return queue.native();
+}
 
 bool shares_host_memory(backend::Handle& handle) {
     auto* ours = dynamic_cast<Handle*>(&handle);

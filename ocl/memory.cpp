@@ -30,6 +30,16 @@ std::shared_ptr<backend::Memory> borrow(const backend::Handle& handle, compute::
 
 }  // namespace
 
+Memory::Memory(const backend::Handle& owner, std::size_t size, backend::Access access, backend::Place place,
+               backend::Origin origin, compute::buffer buffer)
+    : backend::Memory(owner, size, access, place, origin),
+      buffer_(std::move(buffer)),
+      launch_thread_(queue_of(owner)->shared_launch_thread()) {}
+
+Memory::~Memory() {
+    if (const auto thread = launch_thread_.lock()) thread->drain();
+}
+
 std::pair<compute::buffer, std::size_t> root_of(const compute::buffer& buffer) {
     auto* const parent = buffer.get_info<cl_mem>(CL_MEM_ASSOCIATED_MEMOBJECT);
     if (parent == nullptr) return {buffer, 0};

@@ -9,18 +9,25 @@
 
 namespace lockstep::ocl {
 
+class LaunchThread;
 class Queue;
 
 class Memory final : public backend::Memory {
 public:
     Memory(const backend::Handle& owner, std::size_t size, backend::Access access, backend::Place place,
-           backend::Origin origin, boost::compute::buffer buffer)
-        : backend::Memory(owner, size, access, place, origin), buffer_(std::move(buffer)) {}
+           backend::Origin origin, boost::compute::buffer buffer);
+    ~Memory() override;
 
     /// For memory that is known to belong to an OpenCL handle.
     static const boost::compute::buffer& of(const backend::Memory& memory) {
         return static_cast<const Memory&>(memory).buffer_;
     }
+
+    /// Whether a launch has had it. Before that, the driver may not have allocated it.
+    static bool has_been_used(const backend::Memory& memory) {
+        return static_cast<const Memory&>(memory).has_been_used_;
+    }
+    static void note_use(const backend::Memory& memory) { static_cast<const Memory&>(memory).has_been_used_ = true; }
 
     /// A sub-buffer from `offset` to the end. The latest ones live as long as the memory: PoCL 7 aborts when a finished
     /// launch frees a sub-buffer while another command on its parent is enqueued.
@@ -33,6 +40,8 @@ private:
     };
 
     boost::compute::buffer buffer_;
+    std::weak_ptr<const LaunchThread> launch_thread_;
+    mutable bool has_been_used_ = false;
     mutable std::mutex tails_mutex_;
     mutable std::vector<Tail> tails_;  // The oldest first.
 };

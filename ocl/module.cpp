@@ -2,132 +2,18 @@
 
 #include <algorithm>
 #include <boost/compute/program.hpp>
-#include <cstring>
 
-#include "ocl/memory.hpp"
+#include "ocl/kernel.hpp"
 #include "ocl/nvidia_ptx.hpp"
 #include "ocl/queue.hpp"
 #include "ocl/saved_module.hpp"
 #include "ocl/scalar_block.hpp"
 #include "ocl/signature.hpp"
-#include "ocl/slice_copies.hpp"
 #include "ocl/status.hpp"
 #include "ocl/typedefs.hpp"
 
 namespace lockstep::ocl {
 namespace {
-
-class Kernel final : public backend::Kernel {
-public:
-    Kernel(compute::kernel kernel, backend::Signature signature, std::shared_ptr<Queue> queue, bool has_block)
-        : kernel_(std::move(kernel)), signature_(std::move(signature)), queue_(std::move(queue)) {
-        if (has_block) block_ = scalar_block_of(signature_);
-        scalars_.resize(block_.bytes);
-    }
-
-    [[nodiscard]] const backend::Signature& signature() const override { return signature_; }
-
-private:
-    struct Binding {
-        std::size_t index;
-        const backend::Memory* memory;
-        std::size_t offset;
-    };
-
-    void set(std::size_t index, std::size_t size, const void* value) {
-        checked("setting an argument of kernel", signature_.name, [&] { kernel_.set_arg(index, size, value); });
-    }
-
-    void set_scalar(std::size_t index, const backend::Scalar& value) override {
-        if (scalars_.empty()) return set(index, size_of(value.type()), value.data());
-        std::memcpy(&scalars_[block_.places[index]], value.data(), size_of(value.type()));
-        is_block_set_ = false;
-    }
-
-    [[nodiscard]] std::size_t place_of(std::size_t pointer) const {
-        return scalars_.empty() ? pointer : block_.places[pointer];
-    }
-
-    void set_pointer(std::size_t index, std::size_t size, const void* value) { set(place_of(index), size, value); }
-
-    void set_memory(std::size_t index, const backend::Memory* memory, std::size_t offset) override {
-        // An earlier call may have ended before its launch.
-        std::erase_if(bindings_, [&](const Binding& binding) { return binding.index == index; });
-        bindings_.push_back({index, memory, offset});
-    }
-
-    void set_slice(std::size_t index, const backend::Range& slice, backend::Access access) override {
-        set_memory(index, slice.memory, slice.offset);
-        copies_.note(index, slice, access);
-    }
-
-    void bind_buffer(const Binding& binding) {
-        const auto [index, memory, offset] = binding;
-        cl_mem object = memory != nullptr && offset < memory->size() ? Memory::of(*memory).get() : nullptr;
-        if (const std::optional<cl_mem> copy = copies_.copy_for(index)) {
-            object = *copy;
-        } else if (object != nullptr && offset != 0) {
-            checked("slicing a buffer for kernel", signature_.name,
-                    [&] { slices_.push_back(Memory::tail_of(*memory, offset)); });
-            object = slices_.back().get();
-        }
-        set_pointer(index, sizeof(cl_mem), static_cast<const void*>(&object));
-    }
-
-    /// A kernel outlives the buffers of its last launch, and must not keep them allocated. The queue has what it needs.
-    void unbind_buffers() noexcept {
-        if (queue_->driver().arguments_pin_buffers) {
-            cl_mem none = nullptr;
-            for (const Binding& binding : bindings_) {
-                clSetKernelArg(kernel_, static_cast<cl_uint>(place_of(binding.index)), sizeof(cl_mem),
-                               static_cast<const void*>(&none));
-            }
-        }
-        bindings_.clear();
-        slices_.clear();
-        copies_.clear();
-    }
-
-    void keep_memory() override {
-        for (const Binding& binding : bindings_) bind_buffer(binding);
-        bindings_.clear();
-        copies_.clear();
-        kept_slices_ = std::exchange(slices_, {});
-    }
-
-    void set_local(std::size_t index, std::size_t bytes) override { set_pointer(index, bytes, nullptr); }
-
-    void enqueue(const backend::GroupCount& groups, const backend::GroupSize& group_size) override {
-        std::array<std::size_t, 3> local{}, global{};
-        for (std::size_t axis = 0; axis < local.size(); ++axis) {
-            local[axis] = static_cast<std::size_t>(group_size[axis]);
-            global[axis] = local[axis] * static_cast<std::size_t>(groups[axis]);
-        }
-        if (!scalars_.empty() && !is_block_set_) set(block_.index, scalars_.size(), scalars_.data());
-        is_block_set_ = true;
-        try {
-            copies_.copy_in(*queue_, signature_.name);
-            for (const Binding& binding : bindings_) bind_buffer(binding);
-            queue_->launch("launching kernel", signature_.name, clEnqueueNDRangeKernel, kernel_.get(), 3U, nullptr,
-                           global.data(), local.data());
-            copies_.copy_out(*queue_, signature_.name);
-        } catch (...) {
-            unbind_buffers();
-            throw;
-        }
-        unbind_buffers();
-    }
-
-    compute::kernel kernel_;
-    backend::Signature signature_;
-    std::shared_ptr<Queue> queue_;
-    std::vector<Binding> bindings_;  // Of the next launch.
-    std::vector<compute::buffer> slices_, kept_slices_;
-    SliceCopies copies_;
-    ScalarBlock block_;
-    std::vector<std::byte> scalars_;  // Empty where each is an argument of its own.
-    bool is_block_set_ = false;
-};
 
 std::string options_of(const backend::Program& program) {
     std::string options = "-cl-std=CL1.2 -cl-kernel-arg-info -w";
@@ -168,8 +54,7 @@ public:
         return checked("loading kernel", entry, [&] {
             const auto declared = std::ranges::find(declared_, entry, &backend::Signature::name);
             if (declared != declared_.end()) {
-                return std::make_unique<Kernel>(compute::kernel(program_, entry), *declared, queue_of(on),
-                                                has_scalar_blocks_);
+                return kernel_on(queue_of(on), compute::kernel(program_, entry), *declared, has_scalar_blocks_);
             }
             const auto entries = program_.get_info<std::string>(CL_PROGRAM_KERNEL_NAMES);
             if (std::ranges::count(split(entries, ";"), entry) == 0) {
@@ -177,7 +62,7 @@ public:
             }
             compute::kernel made(program_, entry);
             backend::Signature signature = declared_by(made);
-            return std::make_unique<Kernel>(std::move(made), std::move(signature), queue_of(on), false);
+            return kernel_on(queue_of(on), std::move(made), std::move(signature), false);
         });
     }
 

@@ -1,5 +1,6 @@
 #include "ocl/queue.hpp"
 
+#include "backend/os/parallel.hpp"
 #include "ocl/events.hpp"
 #include "ocl/retired_queues.hpp"
 
@@ -18,6 +19,28 @@ Queue::Queue(const compute::command_queue& queue, const backend::DeviceInfo& dev
       // A CPU has nothing to submit, and no core to spare for a thread.
       batches_flushes_((queue.get_device().type() & CL_DEVICE_TYPE_CPU) == 0 && !driver_.finish_skips_flushed_work) {
     use(queue);
+    if (driver_.launches_slowly && !is_borrowed && os::core_count() > 1)
+        launch_thread_ = std::make_shared<LaunchThread>(own_.get());
+}
+
+LaunchThread* Queue::launch_thread() {
+    if (!launch_thread_ || is_exposed_ || timeline_ != nullptr || is_lost()) return nullptr;
+    return launch_thread_->has_failed() ? nullptr : launch_thread_.get();
+}
+
+void Queue::drain() const noexcept {
+    if (launch_thread_) launch_thread_->drain();
+}
+
+void Queue::catch_up() noexcept {
+    if (!launch_thread_) return;
+    launch_thread_->drain();
+    if (const cl_int status = launch_thread_->take_failure(); status != CL_SUCCESS && !is_lost()) failure_ = status;
+}
+
+void Queue::expose() {
+    catch_up();
+    is_exposed_ = true;
 }
 
 void Queue::use(const compute::command_queue& queue) {
@@ -35,6 +58,7 @@ void Queue::move_to(const compute::command_queue& queue) {
     if (queue.get_context() != queue_.get_context() || queue.get_device() != queue_.get_device()) {
         fail(ErrorKind::invalid, "the cl_command_queue belongs to another context or device than the handle's queue");
     }
+    expose();
     const compute::event earlier(mark(), false);
     flush();  // Or the other queue might wait for ever.
     leave(queue_, earlier);
@@ -77,6 +101,7 @@ void Queue::unmap(const compute::buffer& buffer, void* mapped) const noexcept {
     const compute::command_queue queue = queue_;
     const bool is_borrowed = is_borrowed_;
     lock.unlock();
+    drain();
     compute::event earlier, unmapped;
     if (clEnqueueMarkerWithWaitList(queue, 0, nullptr, &earlier.get()) == CL_SUCCESS)
         clEnqueueUnmapMemObject(queue, buffer.get(), mapped, 1, &earlier.get(), &unmapped.get());
@@ -127,6 +152,7 @@ void Queue::collect() {
 
 void Queue::settle() noexcept {
     flusher_->reset();
+    if (launch_thread_) launch_thread_->end_burst();
     if (in_flight_.empty()) return;
     // The last command ends after all others, unless it fails.
     const cl_int status = clWaitForEvents(1, &in_flight_.back().get());
@@ -137,12 +163,14 @@ void Queue::settle() noexcept {
 }
 
 void Queue::finish(std::string_view doing) {
+    catch_up();
     check(clFinish(queue_), doing, id_);  // Boost.Compute's would drop the status.
     settle();
     if (failure_ < 0) report_failure(doing, id_);
 }
 
 void Queue::close() noexcept {
+    drain();
     if (own_.get() != nullptr) clFinish(own_);
     is_borrowed_ ? leave(queue_, last_) : settle();
     if (timeline_ != nullptr) timeline_->close();
@@ -181,6 +209,7 @@ void Queue::wait_for(std::span<const cl_event> events) {
         if (const compute::event kept(event); !has_ended(kept)) running.insert(kept);
     }
     if (running.empty()) return;
+    catch_up();
     foreign_.insert(foreign_.end(), running.begin(), running.end());
     if (!is_in_order_) {
         // Not with a marker, which on PoCL waits for all earlier commands whatever its list.
@@ -196,6 +225,7 @@ void Queue::wait_for(std::span<const cl_event> events) {
 
 cl_event Queue::mark() {
     constexpr std::string_view doing = "marking the work of";
+    catch_up();
     if (is_lost()) report_failure(doing, id_);
     compute::event event;
     if (is_borrowed_) {

@@ -17,6 +17,7 @@
 #include "backend/handle.hpp"
 #include "backend/memory_pool.hpp"
 #include "ocl/flusher.hpp"
+#include "ocl/launch_thread.hpp"
 #include "ocl/status.hpp"
 
 namespace lockstep::ocl {
@@ -31,6 +32,14 @@ public:
     [[nodiscard]] const compute::command_queue& native() const { return queue_; }
     [[nodiscard]] bool is_borrowed() const { return is_borrowed_; }
     [[nodiscard]] const backend::chips::Driver& driver() const { return driver_; }
+
+    /// Null unless routine launches may go to it.
+    [[nodiscard]] LaunchThread* launch_thread();
+    [[nodiscard]] std::weak_ptr<const LaunchThread> shared_launch_thread() const { return launch_thread_; }
+    /// Waits until the driver has every launch. Any thread may call it.
+    void drain() const noexcept;
+    /// For before the caller gets the native queue, whose own commands must follow each launch that has returned.
+    void expose();
 
     /// Calls one of the clEnqueue functions with the queue, the arguments, a wait list and a place for the event.
     /// `doing` and `what` are for the error.
@@ -87,6 +96,7 @@ private:
 
     template <class Function, class... Arguments>
     void add(std::string_view doing, std::string_view what, Function function, Arguments... arguments) {
+        catch_up();
         if (!is_in_order_) {  // After an event has failed, PoCL 3 would wait for ever.
             collect();
             for (const compute::event& event : awaited_) has_ended(event);
@@ -107,6 +117,8 @@ private:
 
     void follow(compute::event command);
     void submit();
+    /// Drains, and keeps a failure.
+    void catch_up() noexcept;
     void settle() noexcept;
 
     /// Whether the event has ended. It keeps a failure.
@@ -127,6 +139,8 @@ private:
     std::size_t collect_at_ = 0;
     cl_int failure_ = CL_SUCCESS;
     std::optional<Flusher> flusher_;
+    std::shared_ptr<LaunchThread> launch_thread_;  // Of `own_`.
+    bool is_exposed_ = false;
     backend::Timeline* timeline_ = nullptr;
     compute::command_queue timed_;  // Runs the launches to be timed, if the caller's queue has no clock.
 };

@@ -15,14 +15,18 @@ Driver driver_of(const DeviceInfo& device) {
         const bool is_old = profile.mesa_release < 25;
         return {.events_pin_buffers = is_old, .finish_skips_flushed_work = is_old};
     }
-    if (profile.maker != Maker::nvidia) {
+    if (!device.driver.starts_with("NVIDIA CUDA")) {
         const bool is_intels_cpu = device.kind == DeviceKind::cpu && device.driver.starts_with("Intel(R) OpenCL");
         return {.crashes_on_failed_waits = is_intels_cpu,
                 .hangs_on_released_queues = is_intels_cpu,
                 .compiles_serially = is_pocl,
                 .takes_host_assembly = is_pocl && device.kind == DeviceKind::cpu};
     }
-    return {.reports_faults = true, .starts_unflushed = true, .arguments_pin_buffers = false, .needs_staging = true};
+    return {.reports_faults = true,
+            .starts_unflushed = true,
+            .arguments_pin_buffers = false,
+            .needs_staging = true,
+            .launches_slowly = true};
 }
 
 bool is_amd_apu(const DeviceInfo& device) {

@@ -22,6 +22,9 @@ struct Driver {
     bool hangs_on_released_queues = false;
     /// Whether one thread copies ordinary host memory, far more slowly than the bus could.
     bool needs_staging = false;
+    /// Whether a launch keeps the calling thread for longer than Lockstep takes to prepare one. A launch thread then
+    /// makes them, for which the driver must report faults, start unflushed, and not pin arguments.
+    bool launches_slowly = false;
     /// Whether a process compiles one kernel at a time, whatever its threads, and processes share a cache on disk.
     bool compiles_serially = false;
     /// Whether its kernels run on the host's own processor, and may hold assembly for that.

@@ -17,7 +17,7 @@ lockstep_add_test(quirks SOURCES layer_test.cpp LIBRARIES OpenCL::OpenCL Boost::
 target_compile_definitions(test_quirks PRIVATE CL_TARGET_OPENCL_VERSION=120 BOOST_COMPUTE_MAX_CL_VERSION=120)
 lockstep_use_quirks(quirks)
 
-lockstep_add_test(queue SOURCES queue_test.cpp LIBRARIES lockstep_core OpenCL::OpenCL Boost::headers LABELS host threads)
+lockstep_add_test(queue SOURCES launch_thread_test.cpp queue_test.cpp LIBRARIES lockstep_core OpenCL::OpenCL Boost::headers LABELS host threads)
 target_compile_definitions(test_queue PRIVATE CL_TARGET_OPENCL_VERSION=120 BOOST_COMPUTE_MAX_CL_VERSION=120)
 lockstep_use_quirks(queue)
 

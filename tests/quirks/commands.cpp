@@ -1,4 +1,6 @@
 // Commands that are refused, held back or lost.
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <functional>
@@ -6,6 +8,7 @@
 #include <mutex>
 #include <numeric>
 #include <set>
+#include <thread>
 
 #include "quirks.hpp"
 
@@ -56,6 +59,10 @@ cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint axes, const std:
     if (local != nullptr && std::accumulate(local, local + axes, std::size_t{1}, std::multiplies{}) >
                                 std::min(limit("device_group"), limit("kernel_group"))) {
         return CL_INVALID_WORK_GROUP_SIZE;
+    }
+    if (const std::optional<std::string> how = setting("other_threads"); how && gettid() != getpid()) {
+        if (how == "refused") return CL_OUT_OF_RESOURCES;
+        std::this_thread::sleep_for(std::chrono::microseconds(100));
     }
     cl_device_id device = nullptr;
     cl_ulong local_memory = 0;

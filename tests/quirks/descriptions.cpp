@@ -1,5 +1,6 @@
 // What devices and kernels say of themselves.
 #include <algorithm>
+#include <array>
 #include <span>
 
 #include "quirks.hpp"
@@ -12,6 +13,16 @@ void lower(void* value, std::size_t bytes, std::size_t most) {
     for (Number& number : std::span(static_cast<Number*>(value), bytes / sizeof(Number))) {
         number = static_cast<Number>(std::min<std::size_t>(number, most));
     }
+}
+
+cl_int platform_info(cl_platform_id platform, cl_platform_info name, std::size_t size, void* value,
+                     std::size_t* size_out) {
+    if (name != CL_PLATFORM_NAME || !setting("nvidia"))
+        return driver->clGetPlatformInfo(platform, name, size, value, size_out);
+    constexpr auto nvidia = std::to_array("NVIDIA CUDA");
+    if (size_out != nullptr) *size_out = nvidia.size();
+    if (value != nullptr) std::copy_n(nvidia.begin(), std::min(size, nvidia.size()), static_cast<char*>(value));
+    return CL_SUCCESS;
 }
 
 cl_int device_ids(cl_platform_id platform, cl_device_type type, cl_uint room, cl_device_id* devices, cl_uint* count) {
@@ -52,6 +63,7 @@ cl_int kernel_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_i
 }  // namespace
 
 void override_descriptions(cl_icd_dispatch& layer) {
+    layer.clGetPlatformInfo = platform_info;
     layer.clGetDeviceIDs = device_ids;
     layer.clGetDeviceInfo = device_info;
     layer.clGetKernelWorkGroupInfo = kernel_info;

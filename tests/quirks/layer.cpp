@@ -13,8 +13,8 @@
 namespace lockstep::quirks {
 namespace {
 
-constexpr std::array known{"gpu",          "device_group", "device_local", "kernel_group",
-                           "double_local", "pin",          "lazy",         "fail"};
+constexpr std::array known{"gpu", "device_group", "device_local", "kernel_group", "double_local",
+                           "pin", "lazy",         "fail",         "nvidia",       "other_threads"};
 
 }  // namespace
 

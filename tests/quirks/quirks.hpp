@@ -10,6 +10,8 @@
 //   lazy                Nothing starts before a flush (Mesa).
 //   fail=NAME           Launches of that kernel, or with `read` or `write` those transfers, do nothing, and only their
 //                       own events say so: clFinish and later commands succeed (Mesa 22).
+//   nvidia              The platform has the name of NVIDIA's.
+//   other_threads=HOW   A launch from any thread but the process's first is `slow`, or is `refused`.
 //
 // A launch beyond a limit is refused.
 #pragma once
