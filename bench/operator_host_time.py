@@ -32,7 +32,7 @@ def main() -> None:
         "softmax": lambda: x.softmax(1),
         "mm": lambda: x.mm(x),
         "layer_norm": lambda: torch.layer_norm(x, [32], row, row),
-        "dropout, whose kernel is in Python": lambda: torch.dropout(x, 0.5, True),
+        "dropout": lambda: torch.dropout(x, 0.5, True),
     }
     for name, call in calls.items():
         print(f"{microseconds_of(call):7.1f} us  {name}")

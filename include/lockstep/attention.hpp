@@ -17,7 +17,7 @@ enum class Causal {
 /// y = softmax(scale * q k^T + mask) v for each batch and head, in memory that is linear in the lengths.
 /// A key that is hidden from a query has no effect on it, whatever it holds. A query that sees no key gives zeros.
 ///
-/// The operands are q, k and v, then those of mask, query_lengths and key_lengths that it has, and then
+/// The operands are q, k and v, then those of mask, query_lengths, key_lengths and stored_seed that it has, and then
 ///   forward:   y, and log_sums if it has that;
 ///   backward:  y, dy, dq, dk, dv.
 struct Attention {
@@ -39,6 +39,8 @@ struct Attention {
     /// `first_draw` on.
     double dropout = 0;
     std::int64_t seed = 0, first_draw = 0;
+    /// Whether it takes two i64, which are added to `seed` and `first_draw`. A graph can then draw anew at each replay.
+    bool stored_seed = false;
     bool log_sums = false;  ///< Whether to give log(sum(exp(logits))), as a packed f32 (batch, heads, queries).
     Pass pass = Pass::forward;
     std::optional<Tensor> dy{}, dq{}, dk{}, dv{};  ///< By default packed in the order of y, q, k and v.

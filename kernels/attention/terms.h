@@ -33,8 +33,15 @@
 #else
 #define MASK_PARAMETERS
 #endif
+#if STORED_SEED
+#define STORED_SEED_PARAMETERS , GLOBAL const ulong* RESTRICT stored_seed, long stored_seed_offset
+#define WITH_STORED(value, which) (long)((ulong)(value) + stored_seed[stored_seed_offset + which])
+#else
+#define STORED_SEED_PARAMETERS
+#define WITH_STORED(value, which) (value)
+#endif
 #if DROPS
-#define DROPOUT_PARAMETERS , float dropout, float boost, long seed, long first_draw
+#define DROPOUT_PARAMETERS , float dropout, float boost, long seed, long first_draw STORED_SEED_PARAMETERS
 #else
 #define DROPOUT_PARAMETERS
 #endif
@@ -137,7 +144,7 @@ FUNCTION long offset_in(const Matrix* matrix, uint row, uint column) {
 
 #if DROPS
 // Each query draws 64 bits, which a hash spreads over its keys. That takes a tenth of the work of a draw for each weight.
-#define DRAW_OF_QUERY(number) threefry_i64(SPLAT(i64, seed), first_draw + (number))
+#define DRAW_OF_QUERY(number) threefry_i64(SPLAT(i64, WITH_STORED(seed, 0)), WITH_STORED(first_draw, 1) + (number))
 #define NUMBER_OF_ROW(row) (((long)head * SHARERS + (row) % SHARERS) * queries + (row) / SHARERS)
 #define DRAW_OF_ROW(row) DRAW_OF_QUERY(SPLAT(i64, NUMBER_OF_ROW(row)))
 

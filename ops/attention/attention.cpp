@@ -133,6 +133,7 @@ std::vector<Operand> Operation<Attention>::operands(const Attention& attention) 
     if (attention.mask) all.push_back({"mask", *attention.mask});
     if (attention.query_lengths) all.push_back(lengths_operand("query_lengths", shape.batch, shape.queries));
     if (attention.key_lengths) all.push_back(lengths_operand("key_lengths", shape.batch, shape.keys));
+    if (attention.stored_seed) all.push_back({"stored_seed", {DataType::i64, {2}, {1}}});
     if (attention.pass == Pass::backward) {
         all.insert(all.end(), {{"y", attention.y},
                                {"dy", attention.dy.value()},

@@ -25,6 +25,7 @@ struct Operation<Attention> : FromFields<Attention> {
         field("dropout", RunTime{attention.dropout});
         field("seed", RunTime{attention.seed});
         field("first_draw", RunTime{attention.first_draw});
+        field("stored_seed", attention.stored_seed);
         field("log_sums", attention.log_sums);
         field("pass", attention.pass);
         field("dy", attention.dy);

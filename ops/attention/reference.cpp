@@ -194,8 +194,12 @@ private:
         static const Function& threefry = *std::ranges::find(functions(), "threefry", &Function::name);
         const auto row =
             static_cast<std::uint64_t>((query.batch * shape_.heads + query.head) * shape_.queries + query.number);
-        const auto number = static_cast<std::int64_t>(static_cast<std::uint64_t>(attention_.first_draw) + row);
-        const auto draw = static_cast<std::uint64_t>(threefry.of_integers(attention_.seed, number, 64));
+        const auto with_stored = [&](std::uint64_t value, std::int64_t which) {
+            return static_cast<std::int64_t>(
+                value + (attention_.stored_seed ? arrays_.at("stored_seed")->get_integer(which) : 0));
+        };
+        const auto draw = static_cast<std::uint64_t>(
+            threefry.of_integers(with_stored(attention_.seed, 0), with_stored(attention_.first_draw + row, 1), 64));
         const std::uint64_t product = std::uint64_t{static_cast<std::uint32_t>(draw + key * 0x9e3779b9)} * 0xd2511f53;
         const std::uint32_t bits = static_cast<std::uint32_t>(product ^ (product ^ draw) >> 32) * 0xcd9e8d57 >> 8;
         return static_cast<float>(bits) * 0x1p-24F < static_cast<float>(attention_.dropout)

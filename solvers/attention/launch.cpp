@@ -95,6 +95,10 @@ AttentionLaunch& AttentionLaunch::add_terms() {
         coefficient("boost", coefficient_of(Scalar::boost));
         coefficient("seed", coefficient_of(Scalar::seed, backend::ScalarType::i64));
         coefficient("first_draw", coefficient_of(Scalar::first_draw, backend::ScalarType::i64));
+        if (attention_.stored_seed) {
+            const auto role = static_cast<Role>(position_of(attention_, "stored_seed"));
+            define("STORED_SEED", 1).buffer("stored_seed", storage_of(role, {DataType::i64, {2}}), Access::read);
+        }
     }
     return *this;
 }

@@ -58,7 +58,8 @@ TEST_CASE("matrix units: attention with a mask and dropout") {
                        .scale = -0.5,
                        .mask = Tensor{DataType::f32, {37, 133}},
                        .dropout = 0.3,
-                       .seed = 5});
+                       .seed = 5,
+                       .stored_seed = true});
 }
 
 TEST_CASE("matrix units: attention with wide heads") {

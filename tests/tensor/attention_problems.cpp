@@ -47,6 +47,7 @@ Attention random_attention(int kind, int sizes) {
         attention.mask = laid_out(masks.at((kind / 2) % masks.size()), shape);
     }
     if (!has_few_queries && kind % 6 < 3) attention.dropout = sizes == 5 ? 1 : 0.1 * (sizes % 9 + 1);
+    attention.stored_seed = attention.dropout > 0 && kind % 2 == 0;
     return attention;
 }
 

@@ -117,7 +117,7 @@ def test_training_takes_the_same_steps():
 
 
 @pytest.mark.parametrize("dropout", [0.0, 0.5])
-def test_attention_draws_anew_and_its_gradient_follows(dropout):
+def test_attention_draws_anew_and_its_gradient_follows(dropout, capsys):
     def attend(x):
         return functional.scaled_dot_product_attention(x * 2, x, x, dropout_p=dropout).sin().sum()
 
@@ -129,6 +129,23 @@ def test_attention_draws_anew_and_its_gradient_follows(dropout):
             torch.manual_seed(seed)
             gradients.append(torch.autograd.grad(function(x), x))
         assert_close(*gradients)
+    assert "runs by itself" not in capsys.readouterr().err
+
+
+def test_random_operators_stay_in_the_graph_and_draw_as_in_eager_mode(capsys):
+    def noisy(x):
+        attended = functional.scaled_dot_product_attention(x, x, x, dropout_p=0.3)
+        return functional.dropout(attended, 0.5) * functional.dropout(x, 0.5) + torch.randn_like(x) * x
+
+    x = torch.randn(1, 2, 20, 8, device="lockstep", requires_grad=True)
+    results = []
+    for function in (compiled(noisy), noisy):
+        torch.manual_seed(-1)
+        first, second = function(x), function(x)  # The first one's gradient needs its own seeds.
+        results.append((first, second, torch.autograd.grad(first.sum(), x), torch.rand(4, device="lockstep")))
+    assert_close(*results)
+    assert not results[0][0].equal(results[0][1])
+    assert "runs by itself" not in capsys.readouterr().err
 
 
 def test_what_a_graph_cannot_hold_runs_in_its_place(capsys):

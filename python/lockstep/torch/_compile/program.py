@@ -118,14 +118,12 @@ class Segment:
         self.captures: OrderedDict[object, Captured] = OrderedDict()
 
     def run(self, values: Values) -> None:
-        tensors, others = [], []
-        for node in self.inputs:
-            value = values[node]
-            for x in tree_leaves(value) if isinstance(value, list | tuple) else (value,):
-                if not isinstance(x, Tensor):
-                    others.append(repr(x))  # It tells 1 from 1.0, and 0.0 from -0.0.
-                elif _is_ours(x):
-                    tensors.append(x)
+        given = [values[node] for node in self.inputs]
+        tensors, others = [x for x in given if isinstance(x, Tensor)], []
+        if len(tensors) < len(given):
+            given = tree_leaves(given) if any(isinstance(x, list | tuple) for x in given) else given
+            tensors = [x for x in given if isinstance(x, Tensor)]
+            others = [repr(x) for x in given if not isinstance(x, Tensor)]  # It tells 1 from 1.0, and 0.0 from -0.0.
         key = (torch.classes.lockstep.Replay.signature_of(tensors, self.reads_storages), *others)
         captured = self.captures.pop(key, None)
         if captured is None:

@@ -7,7 +7,7 @@ import math
 import torch
 from torch import Generator, Tensor
 
-from .expressions import CASTS, Operand, write
+from .expressions import CASTS, Operand, fill, write
 from .registry import implements, require
 
 _BITS = "(random(seed, first + index()) & 9223372036854775807)"
@@ -17,14 +17,9 @@ _NORMAL = "normal(seed, first + index())"
 _EXPONENTIAL = f"-log1p(-min(real({_BITS} | 1) * 1.0842021724855044e-19, 0.99999994))"
 
 
-def _draw_all(text: str, outputs: dict[str, Tensor], generator: Generator | None, /, **operands: Operand) -> None:
-    seed, first = torch.ops.lockstep.draw(next(iter(outputs.values())), generator)
-    write(text, outputs, seed=seed, first=first, **operands)
-
-
 def _draw(x: Tensor, text: str, generator: Generator | None, /, **operands: Operand) -> Tensor:
-    _draw_all(text, {"out": x}, generator, **operands)
-    return x
+    seed, first = torch.ops.lockstep.draw(x, generator)
+    return fill(x, text, seed=seed, first=first, **operands)
 
 
 def _reals(x: Tensor) -> Tensor:
@@ -141,18 +136,6 @@ def multinomial(weights: Tensor, count: int, replaces: bool = False, *, generato
     totals = weights.cumsum(-1, dtype=dtype).where(weights > 0, 0).cummax(-1).values
     points = totals.new_empty((*weights.shape[:-1], count))
     return torch.searchsorted(totals, _draw(points, f"(1 - {_UNIFORM}) * whole", generator, whole=totals[..., -1:]))
-
-
-@implements("native_dropout")
-def dropout(x: Tensor, chance: float, is_training: bool | None) -> tuple[Tensor, Tensor]:
-    if is_training is False:
-        return x.clone(), torch.ones_like(x, dtype=torch.bool)
-    y, mask = torch.empty_like(x), torch.empty_like(x, dtype=torch.bool)
-    text = f"mask = {_UNIFORM} >= chance; y = x * mask * scale"
-    _draw_all(
-        text, {"y": y, "mask": mask}, None, x=x, chance=float(chance), scale=1 / (1 - chance) if chance < 1 else 0.0
-    )
-    return y, mask
 
 
 @implements("rrelu_with_noise")

@@ -3,6 +3,7 @@
 #include <ATen/SDPBackend.h>
 #include <ATen/native/transformers/attention.h>
 
+#include "capture.hpp"
 #include "generator.hpp"
 #include "kernel.hpp"
 #include "launch.hpp"
@@ -65,15 +66,29 @@ Results attend(Arguments given) {
     const auto mask = unboxed<at::Tensor>(given[3]);
     Attention attention = attention_of(q, k, v, mask, given[4], given[5], given[7]);
     const at::Tensor y = new_in_order_of(q, v.size(3)), log_sums = new_tensor(q, q.sizes().slice(0, 3), at::kFloat);
-    if (attention.dropout > 0) {
+    at::Tensor stored_seed;
+    if (Capture* capture = Capture::on(q.device().index()); attention.dropout > 0 && capture != nullptr) {
+        stored_seed = capture->stored_seed(log_sums.numel());
+    } else if (attention.dropout > 0) {
         const Draw drawn = draw({}, q.device().index(), log_sums.numel());
         attention.seed = drawn.seed, attention.first_draw = drawn.first;
     }
     attention.y = described(y);
+    attention.stored_seed = stored_seed.defined();
     attention.log_sums = true;
-    run(attention, {q, k, v, mask, y, log_sums});
-    const at::Tensor none, seed = at::scalar_tensor(attention.seed, at::kLong);
-    return {y,   log_sums, none, none, q.size(2), k.size(2), seed, at::scalar_tensor(attention.first_draw, at::kLong),
+    run(attention, {q, k, v, mask, stored_seed, y, log_sums});
+    const auto for_gradient = [&](std::int64_t number) {
+        return stored_seed.defined() ? stored_seed : at::scalar_tensor(number, at::kLong);
+    };
+    const at::Tensor none;
+    return {y,
+            log_sums,
+            none,
+            none,
+            q.size(2),
+            k.size(2),
+            for_gradient(attention.seed),
+            for_gradient(attention.first_draw),
             none};
 }
 
@@ -83,7 +98,9 @@ Results attention_gradient(Arguments given) {
     const auto mask = unboxed<at::Tensor>(given[4]);
     TORCH_CHECK(!given[5].toBoolList()[3], "fused attention has no gradient for its mask");
     Attention attention = attention_of(q, k, v, mask, given[12], given[13], given[16]);
-    if (attention.dropout > 0) {
+    attention.stored_seed = attention.dropout > 0 && given[14].toTensor().numel() == 2;
+    const at::Tensor stored_seed = attention.stored_seed ? given[14].toTensor() : at::Tensor();
+    if (attention.dropout > 0 && !attention.stored_seed) {
         attention.seed = given[14].toTensor().item<std::int64_t>();
         attention.first_draw = given[15].toTensor().item<std::int64_t>();
     }
@@ -92,7 +109,7 @@ Results attention_gradient(Arguments given) {
     attention.pass = Pass::backward;
     attention.y = described(y), attention.dy = described(dy);
     attention.dq = described(dq), attention.dk = described(dk), attention.dv = described(dv);
-    run(attention, {q, k, v, mask, y, dy, dq, dk, dv});
+    run(attention, {q, k, v, mask, stored_seed, y, dy, dq, dk, dv});
     return {dq, dk, dv, at::Tensor()};
 }
 

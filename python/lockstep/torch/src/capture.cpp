@@ -1,6 +1,6 @@
 #include "capture.hpp"
 
-#include <c10/util/Exception.h>
+#include <ATen/ATen.h>
 
 #include "devices.hpp"
 
@@ -23,6 +23,11 @@ Capture* Capture::on(c10::DeviceIndex device) {
 }
 
 void Capture::require_none() { TORCH_CHECK(capture_of_thread == nullptr, "it needs values or a seed from the host"); }
+
+at::Tensor Capture::stored_seed(std::int64_t count) {
+    return stored_seeds_.emplace_back(at::empty({2}, at::TensorOptions(at::kLong).device(device_type, device_)), count)
+        .first;
+}
 
 void Capture::add(const Problem& problem, const std::vector<Buffer>& operands) {
     static_cast<void>(handle_.workspace_size(problem));

@@ -1,6 +1,7 @@
 #include "generator.hpp"
 
 #include <ATen/ATen.h>
+#include <ATen/ScalarOps.h>
 
 #include <array>
 #include <cstring>
@@ -98,6 +99,16 @@ Draw draw(const std::optional<at::Generator>& generator, c10::DeviceIndex device
     const std::uint64_t first = chosen->get_offset();
     chosen->set_offset(first + static_cast<std::uint64_t>(count));
     return {static_cast<std::int64_t>(chosen->current_seed()), static_cast<std::int64_t>(first)};
+}
+
+std::tuple<at::Tensor, at::Tensor> draw_for(const at::Tensor& result, const std::optional<at::Generator>& generator) {
+    if (Capture* capture = Capture::on(result.device().index()); capture != nullptr && !generator) {
+        const at::Tensor stored = capture->stored_seed(result.numel());
+        return {stored[0], stored[1]};
+    }
+    const auto [seed, first] = draw(generator, result.device().index(), result.numel());
+    return {at::detail::scalar_tensor_static(seed, at::kLong, at::kCPU),
+            at::detail::scalar_tensor_static(first, at::kLong, at::kCPU)};
 }
 
 }  // namespace lockstep::pytorch

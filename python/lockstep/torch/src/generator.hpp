@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ATen/core/Generator.h>
+#include <ATen/core/Tensor.h>
 
 #include <cstdint>
 #include <optional>
@@ -17,5 +18,8 @@ struct Draw {
     std::int64_t seed, first;
 };
 Draw draw(const std::optional<at::Generator>& generator, c10::DeviceIndex device, std::int64_t count);
+
+/// The same as two tensors of no axes. They are on the CPU, or under a capture on the device.
+std::tuple<at::Tensor, at::Tensor> draw_for(const at::Tensor& result, const std::optional<at::Generator>& generator);
 
 }  // namespace lockstep::pytorch

@@ -77,11 +77,6 @@ constexpr auto for_python<Function> = +[](Parameters... arguments) {
     }
 };
 
-std::tuple<std::int64_t, std::int64_t> draw_for(const at::Tensor& tensor, const std::optional<at::Generator>& given) {
-    const Draw drawn = draw(given, tensor.device().index(), tensor.numel());
-    return {drawn.seed, drawn.first};
-}
-
 at::Generator generator_of(at::Device device) { return default_generator(device.index()); }
 void seed_all(std::int64_t seed) { seed_default_generators(static_cast<std::uint64_t>(seed)); }
 
@@ -106,7 +101,7 @@ TORCH_LIBRARY(lockstep, library) {
         "()");
     library.def("scatter(Tensor(a!) y, int axis, Tensor indices, Tensor x, str combine) -> ()");
     library.def("scan(Tensor(a!) y, int axis, Tensor x, str combine) -> ()");
-    library.def("draw(Tensor tensor, Generator? generator) -> (int, int)");
+    library.def("draw(Tensor tensor, Generator? generator) -> (Tensor, Tensor)");
     library.def("default_generator(Device device) -> Generator?", generator_of);
     library.def("seed_all(int seed) -> ()", seed_all);
     library.def("properties(Device device) -> (str, str, str, int, int)", properties_of);
