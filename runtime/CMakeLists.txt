@@ -23,6 +23,7 @@ add_library(lockstep_runtime OBJECT
     fusion/schedule.cpp
     fusion/sets.cpp
     fusion/statements.cpp
+    fusion/vector_products.cpp
     graph.cpp
     guard.cpp
     handle.cpp

@@ -66,6 +66,32 @@ bool writes_only(const Step& step, const std::set<const Memory*>& constants) {
     return writes;
 }
 
+/// The constant intermediates that each replay reads.
+std::set<const Memory*> constants_to_keep(const Schedule& schedule) {
+    const std::set<const Memory*> constants = schedule.constants();
+    std::set<const Memory*> kept;
+    for (const Step& step : schedule.steps) {
+        for (const Range& range : writes_only(step, constants) ? std::vector<Range>{} : step.extents) {
+            if (constants.contains(range.memory) && schedule.transient.contains(range.memory))
+                kept.insert(range.memory);
+        }
+    }
+    return kept;
+}
+
+std::size_t size_of_all(const std::set<const Memory*>& all) {
+    std::size_t bytes = 0;
+    for (const Memory* memory : all) bytes += memory->size();
+    return bytes;
+}
+
+/// A copy of a matrix is worth its memory if reading it takes no longer than a few launches do.
+std::size_t longest_joined_matrix(const backend::DeviceInfo& device) {
+    constexpr double cycles_of_five_launches = 30000;
+    const backend::chips::Profile profile = backend::chips::profile_of(device);
+    return static_cast<std::size_t>(cycles_of_five_launches * profile.bandwidth * profile.cores);
+}
+
 }  // namespace
 
 FusedCalls::FusedCalls(Engine& engine, const Recording& recording, const std::vector<Parameter>& parameters)
@@ -81,25 +107,19 @@ FusedCalls::FusedCalls(Engine& engine, const Recording& recording, const std::ve
     // What is kept takes at most an eighth of the device, and leaves half of it to the calls themselves.
     const std::size_t half = engine.handle().info().memory / 2;
     const std::size_t room = std::min(half / 4, half - std::min(half, engine.memory_use().in_use));
-    std::set<const Memory*> constants = schedule.constants(), kept;
-    std::size_t kept_bytes = 0;
-    for (const Step& step : schedule.steps) {
-        for (const Range& range : writes_only(step, constants) ? std::vector<Range>{} : step.extents) {
-            if (constants.contains(range.memory) && schedule.transient.contains(range.memory) &&
-                kept.insert(range.memory).second)
-                kept_bytes += range.memory->size();
-        }
-    }
-    if (kept_bytes > room) {
+    join_vector_products(schedule, longest_joined_matrix(engine.handle().info()),
+                         room - std::min(room, size_of_all(constants_to_keep(schedule))));
+    std::set<const Memory*> constants = schedule.constants(), kept = constants_to_keep(schedule);
+    if (size_of_all(kept) > room) {
         std::erase_if(constants, [&](const Memory* memory) { return schedule.transient.contains(memory); });
-        kept.clear(), kept_bytes = 0;
+        kept.clear();
     }
     const auto rest =
         std::ranges::stable_partition(schedule.steps, [&](const Step& step) { return writes_only(step, constants); });
     calls_on_weights_ = static_cast<std::size_t>(std::distance(schedule.steps.begin(), rest.begin()));
 
     lay_out(engine, schedule, parameters, kept);
-    prepare(engine, schedule, constants, room - kept_bytes);
+    prepare(engine, schedule, constants, room - size_of_all(kept));
 }
 
 void FusedCalls::lay_out(Engine& engine, const Schedule& schedule, const std::vector<Parameter>& parameters,

@@ -12,7 +12,7 @@ namespace {
 
 using Place = Schedule::Place;
 
-constexpr std::size_t weights_operand = 1, result_operand = 2, bias_position = 3;
+constexpr std::size_t weights_operand = 1, bias_position = 3;
 
 /// Whether it is a real product that ends with its one result, which has no gaps.
 bool can_take_more(const Step& step) {

@@ -16,6 +16,9 @@ namespace lockstep::runtime::fusion {
 using backend::Memory;
 using backend::Range;
 
+/// Of a GEMM or a convolution, after its two factors.
+inline constexpr std::size_t result_operand = 2;
+
 /// From a tensor's first element to its last.
 Range extent_of(const Buffer& buffer, const Tensor& tensor);
 bool overlap(const Range& first, const Range& second);
@@ -76,6 +79,9 @@ void fuse_epilogues(Schedule& schedule);
 void drop_repetitions(Schedule& schedule);
 /// Runs short Maps that are alike, and do not wait for each other, as a MapEach.
 void join_small_maps(Schedule& schedule);
+/// Runs the products of one vector with several constant matrices as one. It copies those that have up to
+/// `longest_matrix` bytes, and no more than `room` in all.
+void join_vector_products(Schedule& schedule, std::size_t longest_matrix, std::size_t room);
 /// Keeps the images between convolutions with their channels last.
 void put_channels_last(Schedule& schedule);
 

@@ -22,7 +22,7 @@ std::optional<Map> map_for_sets(const Step& step) {
     const std::int64_t length = ops::element_count(model);
     const auto lies_otherwise = [&](const ops::Operand& operand) {
         return operand.use == ops::Use::none || operand.tensor.shape != model.shape ||
-               operand.tensor.strides != model.strides;
+               (length > 1 && operand.tensor.strides != model.strides);
     };
     if (length == 0 || length > longest_set || ops::span_of(model) != length ||
         std::ranges::any_of(step.operands, lies_otherwise))
@@ -57,10 +57,7 @@ struct Sets {
     }
 };
 
-}  // namespace
-
-void join_small_maps(Schedule& schedule) {
-    const std::set<const Memory*> constants = schedule.constants();
+void join_at_the_last(Schedule& schedule, const std::set<const Memory*>& constants) {
     std::map<std::string, Sets> open;
     for (auto step = schedule.steps.begin(); step != schedule.steps.end(); ++step) {
         std::erase_if(open, [&](const auto& entry) {
@@ -75,6 +72,17 @@ void join_small_maps(Schedule& schedule) {
             open.try_emplace(command_of(*map), Sets{*map}).first->second.steps.push_back(step);
     }
     for (const auto& [command, sets] : open) sets.join(schedule);
+}
+
+}  // namespace
+
+void join_small_maps(Schedule& schedule) {
+    const std::set<const Memory*> constants = schedule.constants();
+    // Those whose results are needed at once may still join at the first.
+    for (int pass = 0; pass < 2; ++pass) {
+        join_at_the_last(schedule, constants);
+        schedule.steps.reverse();
+    }
 }
 
 }  // namespace lockstep::runtime::fusion

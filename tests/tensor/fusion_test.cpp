@@ -228,17 +228,46 @@ TEST_CASE("a call that repeats an earlier one is dropped, unless an input has ch
     }
 }
 
-TEST_CASE("short maps that are alike share a launch, up to a call that needs one of them") {
-    for (const std::int64_t needed : {3, 5, 9}) {
-        Script script;
-        for (std::int64_t length = 1; length <= 9; ++length) {
-            const Value x = script.make(output, {DataType::f32, {length, 3}});
-            script.map("a * 2 + 1", {x}, x);
-            if (length == needed) script.add(Scan{.x = x.tensor}, {x, script.make(output, x.tensor)});
+TEST_CASE("short maps that are alike share a launch, at the last of them or else at the first") {
+    for (const bool are_read : {false, true}) {
+        for (const bool are_written : {false, true}) {
+            Script script;
+            for (std::int64_t length = 1; length <= 5; ++length) {
+                const Value x = script.make(output, {DataType::f32, {length, 3}});
+                if (are_written) script.add(Scan{.x = x.tensor}, {script.make(input, x.tensor), x});
+                script.map("a * 2 + 1", {x}, x);
+                if (are_read) script.add(Scan{.x = x.tensor}, {x, script.make(output, x.tensor)});
+            }
+            CHECK(script.fused().calls().size() == (are_read && are_written ? 15 : are_read || are_written ? 6 : 1));
+            script.check_agreement(0);
         }
-        // Three are too few to join.
-        CHECK(script.fused().calls().size() == (needed == 3 ? 5 : needed == 5 ? 3 : 2));
-        script.check_agreement(0);
+    }
+}
+
+TEST_CASE("products of one vector with several weights are one, until the vector changes") {
+    for (const Order order : {Order::row_major, Order::column_major}) {
+        for (const bool is_row : {true, false}) {
+            Script script;
+            const Value x = script.make(output, {DataType::f32, {40}});
+            Value matrix{};
+            for (const std::int64_t length : {16, 8, 24, 32}) {
+                if (length == 32) script.map("-a", {x}, x);
+                const Gemm gemm{.m = is_row ? 1 : length,
+                                .n = is_row ? length : 1,
+                                .k = 40,
+                                .order = order,
+                                .bias = is_row ? Bias::per_column : Bias::per_row};
+                const Value y = script.make(hidden, {DataType::f32, {length}}),
+                            w = script.make(weight, {DataType::f32, {length, 40}});
+                script.add(gemm, {is_row ? x : w, is_row ? w : x, y, script.make(weight, y.tensor)});
+                script.add(Scan{.x = y.tensor}, {y, script.make(output, y.tensor)});
+                if (length == 8) matrix = w;
+            }
+            CHECK(std::ranges::count(script.fused().calls(), Problem(Gemm{}).index(), &Problem::index) == 2);
+            script.check_agreement(1e-5);
+            script.refill(matrix.slot);
+            script.check_agreement(1e-5);
+        }
     }
 }
 
