@@ -41,12 +41,16 @@ GemmTask column_major(const Gemm& gemm) {
 /// Whether a Task says all that there is to say of the problem.
 bool fits_a_task(const Problem& problem) {
     const std::vector<Tensor> tensors = operands_of(problem);
-    const auto is_plain = [](const Tensor& tensor) { return tensor.type <= DataType::i32 && tensor.offsets.empty(); };
+    const auto is_plain = [](const Tensor& tensor) { return tensor.offsets.empty(); };
     if (tensors.size() != 3 || !std::ranges::all_of(tensors, is_plain) ||
         ops::formula_of(problem).activation != Activation{} || ops::epilogue_stage(problem))
         return false;
+    if (const auto* gemm = std::get_if<Gemm>(&problem)) {
+        return gemm->alpha_imag == 0 && gemm->beta_imag == 0 && gemm->trans_a != Transpose::conjugate &&
+               gemm->trans_b != Transpose::conjugate;
+    }
     const auto* conv = std::get_if<Convolution>(&problem);
-    return conv == nullptr || (conv->image.size() == 2 && !conv->transposed && conv->padding_end.empty() &&
+    return conv != nullptr && (conv->image.size() == 2 && !conv->transposed && conv->padding_end.empty() &&
                                conv->x_strides.empty() && conv->w_strides.empty() && conv->y_strides.empty() &&
                                std::max({conv->layout, *conv->w_layout, *conv->y_layout}) <= Layout::nhwc);
 }
@@ -57,8 +61,8 @@ Task task_of(const Problem& problem) {
     const Problem complete = validated(problem);
     if (!fits_a_task(complete)) {
         throw Error(ErrorKind::unsupported,
-                    "the benchmark takes only real GEMMs in place and plain 2-D convolutions, with no bias, "
-                    "activation or epilogue, and not " +
+                    "the benchmark takes only GEMMs in place and plain 2-D convolutions, with no bias, activation, "
+                    "epilogue, conjugate or imaginary scalar, and not " +
                         key_of(complete));
     }
     const ops::Formula formula = ops::formula_of(complete);

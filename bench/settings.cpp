@@ -39,7 +39,8 @@ std::vector<std::string> list_of(const std::string& text, const Known& known, Na
 }
 
 DataType type_named(const std::string& name) {
-    for (const DataType type : {DataType::f32, DataType::f64, DataType::f16, DataType::bf16, DataType::i8}) {
+    for (const DataType type :
+         {DataType::f32, DataType::f64, DataType::f16, DataType::bf16, DataType::i8, DataType::cf32, DataType::cf64}) {
         if (name == name_of(type)) return type;
     }
     throw unknown(name);
@@ -61,7 +62,7 @@ constexpr std::array<Flag, 18> flags{{
     {"device", "D", "ocl:N, hip:N or a position in `lockstep devices`", [](Settings& s, Text v) { s.device = v; }},
     {"batch", "N", "override the files' batch",
      [](Settings& s, Text v) { s.reading.batch = positive<std::int64_t>(v); }},
-    {"type", "T", "override their type: f32, f64, f16, bf16 or i8",
+    {"type", "T", "override their type: f32, f64, f16, bf16, i8, cf32 or cf64",
      [](Settings& s, Text v) { s.reading.type = type_named(v); }},
     {"layout", "L", "override their layout: NCHW or NHWC",
      [](Settings& s, Text v) { s.reading.layout = layout_named(v); }},

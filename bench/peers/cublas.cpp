@@ -1,5 +1,6 @@
 #include <cublas_v2.h>
 
+#include <complex>
 #include <cstdlib>
 
 #include "bench/peers/cuda_peer.hpp"
@@ -21,6 +22,8 @@ cudaDataType cuda_type_of(DataType type) {
         case DataType::f32: return CUDA_R_32F;
         case DataType::i8: return CUDA_R_8I;
         case DataType::i32: return CUDA_R_32I;
+        case DataType::cf32: return CUDA_C_32F;
+        case DataType::cf64: return CUDA_C_64F;
         default: break;
     }
     return CUDA_R_64F;
@@ -51,6 +54,10 @@ public:
 
     [[nodiscard]] std::vector<Variant> variants(const Task& task, const Pointers& operands) override {
         if (task.operands[0].type == DataType::f64) return {gemm<double>(task, operands, CUBLAS_COMPUTE_64F)};
+        if (task.operands[0].type == DataType::cf64)
+            return {gemm<std::complex<double>>(task, operands, CUBLAS_COMPUTE_64F)};
+        if (task.operands[0].type == DataType::cf32)
+            return {gemm<std::complex<float>>(task, operands, CUBLAS_COMPUTE_32F)};
         if (task.operands[0].type == DataType::i8) return {gemm<std::int32_t>(task, operands, CUBLAS_COMPUTE_32I)};
         return {gemm<float>(task, operands, task.gemm.allows_tf32 ? CUBLAS_COMPUTE_32F_FAST_TF32 : CUBLAS_COMPUTE_32F)};
     }
@@ -63,7 +70,8 @@ private:
         const cublasOperation_t op_b = g.b.transposed ? CUBLAS_OP_T : CUBLAS_OP_N;
         const cudaDataType in = cuda_type_of(task.operands[0].type), out = cuda_type_of(task.operands[2].type);
         void *a = operands[g.a.operand], *b = operands[g.b.operand], *c = operands[2];
-        const auto alpha = static_cast<Scale>(task.alpha), beta = static_cast<Scale>(task.beta);
+        using Real = std::conditional_t<std::is_same_v<Scale, std::complex<float>>, float, Scale>;
+        const Scale alpha = static_cast<Real>(task.alpha), beta = static_cast<Real>(task.beta);
         if (g.batch == 1) {
             return {
                 "GemmEx", [=, this] {
