@@ -66,6 +66,7 @@ const Range& Executor::range_of(Role role, const Bindings& bindings) const {
     if (role == workspace_role) return bindings.workspace;
     if (role == derived_role) return bindings.derived;
     if (role == index_fault_role) return index_faults_.record();
+    if (role == counters_role) return counters_;
     if (const Role listed = list_role(0) - role; listed >= 0 && listed < std::ssize(bindings.lists))
         return bindings.lists[listed];
     if (std::cmp_greater_equal(role, bindings.operands.size()) || role < 0) {
@@ -115,6 +116,14 @@ std::vector<Executor::PerCall> Executor::prepare_launch(Kernel& kernel, const La
     return per_call;
 }
 
+void Executor::make_counters() {
+    static constexpr std::array<std::uint32_t, counter_count> zeros{};
+    std::shared_ptr<Memory> memory = handle_.allocate(sizeof zeros);
+    handle_.write_async({memory.get(), 0, sizeof zeros}, zeros.data(), sizeof zeros);
+    counter_memory_ = std::move(memory);
+    counters_ = {counter_memory_.get(), 0, sizeof zeros};
+}
+
 PreparedPlan Executor::prepare(Plan plan) {
     PreparedPlan prepared;
     for (Step& step : plan.steps) {
@@ -129,6 +138,7 @@ PreparedPlan Executor::prepare(Plan plan) {
     prepared.written_ = written_roles(plan);
     prepared.checks_indices_ = touches(plan, index_fault_role);
     if (prepared.checks_indices_) index_faults_.reserve();
+    if (!counter_memory_ && touches(plan, counters_role)) make_counters();
     prepared.plan_ = std::move(plan);
     return prepared;
 }

@@ -83,6 +83,7 @@ private:
 
     [[nodiscard]] const Range& range_of(Role role, const Bindings& bindings) const;
     [[nodiscard]] Bindings with_lists(PreparedPlan& prepared, Bindings bindings);
+    void make_counters();
     void check(const PreparedPlan& prepared, const Bindings& bindings) const;
     std::vector<PerCall> prepare_launch(Kernel& kernel, const Launch& launch) const;
     void check(const Launch& launch, std::span<const PerCall> per_call, const Bindings& bindings) const;
@@ -95,6 +96,8 @@ private:
     Log log_;
     std::shared_ptr<Programs> programs_;
     IndexFaults index_faults_{handle_};
+    std::shared_ptr<Memory> counter_memory_;
+    Range counters_{};
     double job_fullness_ = 0;  // The launches since the last flush, as shares of their JobLimits.
 };
 

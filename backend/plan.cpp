@@ -10,6 +10,7 @@ namespace {
 
 std::string role_name(Role role) {
     if (role == index_fault_role) return "index_fault";
+    if (role == counters_role) return "counters";
     if (role <= list_role(0)) return concat("list", list_role(0) - role);
     return role == workspace_role ? "workspace" : role == derived_role ? "derived" : concat("operand", role);
 }

@@ -44,6 +44,11 @@ inline constexpr std::size_t workspace_alignment = 256;
 inline constexpr Role index_fault_role = -11;
 inline constexpr std::size_t index_fault_bytes = 32;
 
+/// 32-bit counters of the handle's own, by which the groups of one launch find the last of them. A launch finds them 0,
+/// and must leave them so.
+inline constexpr Role counters_role = -12;
+inline constexpr std::size_t counter_count = 2048;
+
 /// The u64 that say where each batch of an operand starts, in bytes: Bindings::lists, or else Plan::lists.
 constexpr Role list_role(Role operand) { return -32 - operand; }
 

@@ -11,6 +11,7 @@ SolverPointer make_split_gemm();
 SolverPointer make_split_conv();
 SolverPointer make_mma_gemm();
 SolverPointer make_mma_conv();
+SolverPointer make_mma_grouped();
 SolverPointer make_asm_gemm();
 SolverPointer make_asm_conv();
 SolverPointer make_dot_gemm();

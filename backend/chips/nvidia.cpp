@@ -49,6 +49,7 @@ std::optional<Profile> nvidia_profile(const Identity& identity) {
                     .matrix_units = version >= 80 ? MatrixUnits::mma : MatrixUnits::none,
                     .watchdog_cycles = 2e9};
     if (version >= 61) profile.i8_dot = "dp4a";
+    profile.has_device_fence = version >= 70;
     if (version >= 80) profile.matrix_set = MatrixSet::sm_86;
     if (version == 80) profile.matrix_set = MatrixSet::sm_80;
     if (version == 90 || version == 100) profile.matrix_set = MatrixSet::sm_90;

@@ -85,6 +85,7 @@ struct Profile {
     MatrixUnits matrix_units = MatrixUnits::none;
     MatrixSet matrix_set = MatrixSet::none;
     std::string_view i8_dot{}, f16_dot{};  ///< Its dot products, as kernels/tiled/dots.h names them.
+    bool has_device_fence = false;         ///< Whether it has the instructions of kernels/common/arrival.h.
     bool runs_gfx803_assembly = false;
 
     /// The shortest time after which a system may end a launch, in cycles at the chip's lowest full clock.

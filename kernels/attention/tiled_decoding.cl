@@ -1,16 +1,23 @@
 // A few queries over a long cache, where the time goes to reading that. A group takes a slice of THREADS keys, for all the
-// ROWS rows of a key head, and leaves each row's sums, total and largest logit for merge.cl.
+// ROWS rows of a key head, and leaves each row's sums, total and largest logit for merge.cl. With the option MERGES,
+// the head's last group to end does that work itself.
 //
 // A row of k has up to SIZE_RUNS runs of four, which is a multiple of 4, and a row of v has WIDTH_RUNS.
 #include "attention/runs.h"
-#include "attention/slices.h"
+#include "attention/merge.h"
+#if MERGES
+#include "common/arrival.h"
+#define MERGING_PARAMETERS RESULT_PARAMETERS, GLOBAL uint* counters, long counters_offset
+#else
+#define MERGING_PARAMETERS
+#endif
 
 #define PARTS (THREADS / WIDTH_RUNS)
 #define PART_PITCH (4 * WIDTH_RUNS + 4)
 #define SCOPES 16
 
-KERNEL(THREADS) tiled_decoding(SHAPE_PARAMETERS TERM_PARAMETERS, GLOBAL float* RESTRICT partials, long partials_offset,
-                               uint slices GRID_PARAMETERS) {
+KERNEL(THREADS) tiled_decoding(SHAPE_PARAMETERS TERM_PARAMETERS, GLOBAL float* partials, long partials_offset,
+                               uint slices MERGING_PARAMETERS GRID_PARAMETERS) {
     SHARED float stage[LARGER(ROWS * SIZE_RUNS * 4, PARTS * PART_PITCH)];
     SHARED float weights[ROWS * THREADS];
     SHARED float highest[ROWS * SCOPES];
@@ -18,7 +25,7 @@ KERNEL(THREADS) tiled_decoding(SHAPE_PARAMETERS TERM_PARAMETERS, GLOBAL float* R
     OPEN_HEAD(GROUP / slices)
     TERM_MATRICES
     const uint end = KEYS_SEEN_BY(row_count - 1);
-    if (first >= end) return;
+    if (first >= end && (slice > 0 || !MERGES)) return;
 
     NO_UNROLL for (uint i = local_id(); i < ROWS * SIZE_RUNS * 4; i += THREADS) {
         const uint row = i / (SIZE_RUNS * 4), column = i % (SIZE_RUNS * 4);
@@ -95,4 +102,14 @@ KERNEL(THREADS) tiled_decoding(SHAPE_PARAMETERS TERM_PARAMETERS, GLOBAL float* R
         }                                                                                         \
     }
     REPEAT(ROWS, JOIN_PARTS);
+
+#if MERGES
+    SHARED uint is_last[1];
+    group_barrier();
+    if (local_id() == 0) is_last[0] = arrives_last(counters + counters_offset + head, max((end + THREADS - 1) / THREADS, 1u));
+    group_barrier();
+    if (!is_last[0]) return;
+    RESULT_MATRICES
+    NO_UNROLL for (uint i = local_id(); i < queries * SHARERS * width; i += THREADS) MERGE_SLICES((i / width), (i % width), THREADS)
+#endif
 }

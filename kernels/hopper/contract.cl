@@ -21,6 +21,15 @@
 #if C_MAPPED
 #include "hopper/mapped_stores.h"
 #endif
+#if MENDS
+#include "hopper/mending.h"
+#endif
+#ifdef JOINED_WORDS
+#include "hopper/joining.h"
+#define JOINING_PARAMETERS , GLOBAL REAL* parts, long parts_offset, GLOBAL uint* counters, long counters_offset
+#else
+#define JOINING_PARAMETERS
+#endif
 
 #define CONSUMERS (A_TILE / 64)
 #define ANY_MAPPED (A_MAPPED || B_MAPPED)
@@ -105,7 +114,7 @@ FUNCTION void sum_job(REAL sums[SUM_COUNT], Job job, Ring* ring, uint stages, ui
 #endif
 
 KERNEL(THREADS) hopper_contract(CONTRACTION_PARAMETERS, uint batches, uint ring_length, uint a_stays,
-                                uint b_stays MAP_PARAMETERS) {
+                                uint b_stays JOINING_PARAMETERS MAP_PARAMETERS) {
     SHARED uchar memory[PATTERN_BYTES + STAGES * STAGE_BYTES + ALL_BUFFER_BYTES + RING_BARRIER_BYTES + 8 * CONSUMERS * C_BUFFERS];
     uint stages = (local_address(memory) + PATTERN_BYTES - 1) / PATTERN_BYTES * PATTERN_BYTES;
     uint buffers = stages + STAGES * STAGE_BYTES, warp = warp_id(), warpgroup = warp / 4;
@@ -149,10 +158,19 @@ KERNEL(THREADS) hopper_contract(CONTRACTION_PARAMETERS, uint batches, uint ring_
             RowBiases biases;
             read_row_biases(&biases, &output, &fusion, job.row);
             prefetch_old_values(mapped, job);
+#endif
             sum_job(sums, job, &ring, stages, warpgroup);
+#if MENDS
+            mend(sums, a_operand, b_operand, job);
+#endif
+#ifdef JOINED_WORDS
+            const uint tiles = jobs.tiles_m * jobs.tiles_n, place = (job.batch * tiles + number % tiles) * CONSUMERS + warpgroup;
+            if (!join_slices(sums, parts + parts_offset, counters + counters_offset, place, job.c_batch % slices, slices)) continue;
+            job.c_batch = job.batch;
+#endif
+#if C_MAPPED
             store_mapped(&output, mapped, &fusion, &biases, sums, job, &ahead);
 #else
-            sum_job(sums, job, &ring, stages, warpgroup);
             store_sums(&output, &fusion, sums, job);
 #endif
         }

@@ -7,10 +7,7 @@
 FUNCTION bool any_is_spoilt(const float totals[SUM_COUNT]) {
     float zeros[4] = {0, 0, 0, 0};
     UNROLL for (int i = 0; i < SUM_COUNT; i++) zeros[i % 4] = fma(totals[i], 0.0f, zeros[i % 4]);
-    uint any = (zeros[0] + zeros[1]) + (zeros[2] + zeros[3]) != 0;
-    PTX("{ .reg .pred p; setp.ne.u32 p, %0, 0; bar.red.or.pred p, %1, 128, p; selp.u32 %0, 1, 0, p; }"
-        : "+r"(any) : "r"(local_id() / WARPGROUP + 1) : "memory");
-    return same_in_warp(any) != 0;
+    return any_in_warpgroup((zeros[0] + zeros[1]) + (zeros[2] + zeros[3]) != 0);
 }
 
 // Each depth gets a line.

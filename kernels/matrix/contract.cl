@@ -5,6 +5,7 @@
 #define WARP_TILE_M SMALLER(MOST_WARP_TILE_M, A_TILE * B_TILE / WAVES / ATOM_N)
 #define WARP_TILE_N (A_TILE * B_TILE / WAVES / WARP_TILE_M)
 #define WARPS_M (A_TILE / WARP_TILE_M)
+#define LOADING_THREADS THREADS
 #define C_MAPPED 0
 #ifndef WAVE_ATTRIBUTE
 #define WAVE_ATTRIBUTE
@@ -55,7 +56,7 @@ WAVE_ATTRIBUTE KERNEL(THREADS) mma_contract(CONTRACTION_PARAMETERS GRID_PARAMETE
     UNROLL for (int i = 0; i < SUM_COUNT; i++) SUM_AT(sums, i) = 0;
 
 #if ASYNC
-    // A stage is two steps, and each is read while the one before it is multiplied.
+    // A stage is an even number of steps, and each is read while the one before it is multiplied.
     Fragments even, odd;
     NO_UNROLL for (int stage = 0; stage < STAGES; stage++) {
         COPY_STAGE(stage, job.begin + stage * TILE_K);
@@ -66,8 +67,10 @@ WAVE_ATTRIBUTE KERNEL(THREADS) mma_contract(CONTRACTION_PARAMETERS GRID_PARAMETE
     NO_UNROLL for (uint depth = job.begin, stage = 0; depth < job.end; depth += TILE_K) {
         const uint spent = stage;
         stage = stage + 1 == STAGES ? 0 : stage + 1;
-        READ_STEP(&odd, spent, 1);
-        multiply_step(exchange, sums, &even);
+        UNROLL for (int step = 1; step < DEPTH_BYTES / ATOM_BYTES; step++) {
+            READ_STEP(step % 2 ? &odd : &even, spent, step);
+            multiply_step(exchange, sums, step % 2 ? &even : &odd);
+        }
         AWAIT_COPIES(STAGES - 2);
         group_barrier();
         READ_STEP(&even, stage, 0);

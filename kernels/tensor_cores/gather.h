@@ -1,11 +1,14 @@
-// Four warps move one operand's tiles from any view to local memory, vector by vector, with zeros for padding.
+// LOADING_THREADS work-items move one operand's tiles from any view to local memory, vector by vector, with zeros for padding.
 // Included once for each operand, with OPTION(name) and NAMED(name) giving that operand's options and names.
 // Options: TILE (rows), ALONG_DEPTH, VECTOR (elements, in 16 bytes or 8), RAGGED (whether the last vector is short).
 
+#ifndef LOADING_THREADS
+#define LOADING_THREADS 128
+#endif
 #define RUN_BYTES (OPTION(ALONG_DEPTH) ? DEPTH_BYTES : LINE_BYTES)
 #define VECTOR_BYTES (OPTION(VECTOR) * ELEMENT_BYTES)
 #define LINE_VECTORS (RUN_BYTES / VECTOR_BYTES)
-#define PASS_LINES (128 / LINE_VECTORS)
+#define PASS_LINES (LOADING_THREADS / LINE_VECTORS)
 #define PASS_ROWS (OPTION(ALONG_DEPTH) ? PASS_LINES : LARGER(1, PASS_LINES / TILE_K) * LINE)
 #define ROW_PASSES ((OPTION(TILE) + PASS_ROWS - 1) / PASS_ROWS)
 #define DEPTH_PASSES (OPTION(ALONG_DEPTH) ? 1 : LARGER(1, TILE_K / PASS_LINES))
@@ -17,7 +20,7 @@ typedef struct {
 } NAMED(Loader);
 
 FUNCTION void NAMED(start)(NAMED(Loader)* loader, Operand operand, uint first_row, uint batch) {
-    uint line = local_id() % 128 / LINE_VECTORS;
+    uint line = local_id() % LOADING_THREADS / LINE_VECTORS;
     first_row += OPTION(ALONG_DEPTH) ? line : line / TILE_K * LINE + local_id() % LINE_VECTORS * OPTION(VECTOR);
     loader->data = operand.data + batch * operand.batch_stride;
     loader->rows_left = (int)(operand.rows - first_row);
@@ -25,7 +28,7 @@ FUNCTION void NAMED(start)(NAMED(Loader)* loader, Operand operand, uint first_ro
 }
 
 FUNCTION void NAMED(load)(const NAMED(Loader)* loader, Operand operand, uint first_depth, uint k, Address tile) {
-    uint line = local_id() % 128 / LINE_VECTORS, vector = local_id() % LINE_VECTORS;
+    uint line = local_id() % LOADING_THREADS / LINE_VECTORS, vector = local_id() % LINE_VECTORS;
     tile += swizzled(RUN_BYTES, line, vector * VECTOR_BYTES);
     UNROLL for (int d = 0; d < DEPTH_PASSES; d++) {
         uint depth = first_depth + (OPTION(ALONG_DEPTH) ? vector * OPTION(VECTOR) : line % TILE_K + d * PASS_LINES);

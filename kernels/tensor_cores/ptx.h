@@ -47,6 +47,14 @@ FUNCTION void warp_tile_barrier() {
     }
 }
 
+// It is that barrier too.
+FUNCTION bool any_in_warpgroup(bool own) {
+    uint any = own;
+    PTX("{ .reg .pred p; setp.ne.u32 p, %0, 0; bar.red.or.pred p, %1, 128, p; selp.u32 %0, 1, 0, p; }"
+        : "+r"(any) : "r"(local_id() / 128 + 1) : "memory");
+    return same_in_warp(any) != 0;
+}
+
 // Starts to copy 16, 8 or 4 bytes, or else to write zeros.
 FUNCTION void copy_vector(int bytes, Address to, GLOBAL const STORED(INPUT)* from, bool is_real) {
 #define COPY_VECTOR(cache, size)                                                                                   \

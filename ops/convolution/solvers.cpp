@@ -6,7 +6,8 @@ namespace lockstep::ops {
 
 SolverList Operation<Convolution>::solvers() {
     using namespace solvers;
-    return with_epilogues({make_tiled_grouped(),
+    return with_epilogues({make_mma_grouped(),
+                           make_tiled_grouped(),
                            make_conv1x1(make_hopper_gemm()),
                            make_hopper_conv(),
                            make_conv1x1(make_mma_gemm()),

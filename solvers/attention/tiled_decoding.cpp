@@ -6,6 +6,11 @@
 namespace lockstep::solvers::attention {
 namespace {
 
+bool can_merge(const AttentionShape& shape, const DeviceInfo& device) {
+    return profile_of(device).has_device_fence &&
+           std::cmp_less_equal(shape.batch * shape.key_heads, backend::counter_count);
+}
+
 class TiledDecoding final : public GpuSolver {
 public:
     TiledDecoding() : GpuSolver("tiled.decoding") {}
@@ -14,9 +19,17 @@ public:
         return decoding_refusal(std::get<Attention>(task.problem));
     }
 
-    [[nodiscard]] std::vector<Config> configs(const Task& /*task*/, const DeviceInfo& device) const override {
-        std::vector<Config> configs{{{"threads", group_size_for(device, 128)}}};
-        if (device.max_group_size >= 256) configs.push_back({{"threads", 256}});
+    [[nodiscard]] std::vector<Config> configs(const Task& task, const DeviceInfo& device) const override {
+        constexpr std::int64_t most_merged_sums = 1 << 20;
+        const AttentionShape shape(std::get<Attention>(task.problem));
+        const Config usual{{"threads", group_size_for(device, 128)}, {"merges", 0}};
+        std::vector configs{usual};
+        if (device.max_group_size >= 256) configs.push_back(usual.changed_by("threads=256"));
+        // That saves a launch, but one group has all of a head's sums to add.
+        if (can_merge(shape, device))
+            configs.insert(
+                shape.rows() * shape.width * shape.keys <= most_merged_sums ? configs.begin() : configs.end(),
+                usual.changed_by("merges=1"));
         return configs;
     }
 
@@ -47,13 +60,28 @@ public:
         const Effort of_slice{
             .steps = static_cast<double>(size_runs + width_runs + 4 * rows), .instructions = 512, .loop_rounds = 40};
 
+        const std::int64_t heads = shape.batch * shape.key_heads;
+        const Numerics numerics{.roundings = 2 * std::int64_t{threads} + roundings_of_long_sum(slices)};
+
+        const bool merges = config["merges"] != 0;
+        if (merges && !can_merge(shape, device))
+            fail(ErrorKind::unsupported, "it merges in one launch only on NVIDIA's sm_70 and later, and up to ",
+                 backend::counter_count, " key heads");
+        sum.define("MERGES", merges ? 1 : 0);
+        if (merges) {
+            sum.add_results().buffer("counters", storage_of(backend::counters_role, {DataType::i32, {heads}}),
+                                     Access::write);
+            return {.workspace = partials.extent,
+                    .steps = {sum.in_grid(heads * slices, threads, of_slice, device)},
+                    .numerics = numerics};
+        }
         AttentionLaunch merge("attention/merge.cl", "merge_attention", attention, Sums::forward);
         merge.add_results().buffer("partials", partials, Access::read);
         merge.count("slices", slices).count("slice_keys", threads).count("count", results);
         return {.workspace = partials.extent,
-                .steps = {sum.in_grid(shape.batch * shape.key_heads * slices, threads, of_slice, device),
+                .steps = {sum.in_grid(heads * slices, threads, of_slice, device),
                           merge.over_items(results, device, {.steps = 2 * static_cast<double>(slices)})},
-                .numerics = {.roundings = 2 * std::int64_t{threads} + roundings_of_long_sum(slices)}};
+                .numerics = numerics};
     }
 };
 

@@ -21,6 +21,8 @@ struct Contraction {
     Fusion fusion{};
     std::optional<std::size_t> constant{};  ///< The Task's.
     bool allows_tf32 = false;
+    /// Whether the padding of A and B is no term of a sum, as in a data gradient. Otherwise it is zeros.
+    bool omits_padding = false;
     double restaged = 0;  ///< Its share of the elements that the Lowering copies first.
 
     [[nodiscard]] std::int64_t m() const { return length_of(c.rows); }
@@ -56,8 +58,11 @@ struct Lowering {
 /// Unless the kernels read lists, batches by offsets become a part for each of their strided_runs.
 Lowering lower_gemm(const Task& task, bool reads_lists);
 /// Empty if a strided backward-data would fall into too many parts. With `for_vectors`, an image whose patches have no
-/// vectors of 16-bit elements is restaged, if that is smaller than a copy of the patches.
-std::optional<Lowering> lower_convolution(const Task& task, bool for_vectors = false);
+/// vectors of 16-bit elements is restaged, if that is smaller than a copy of the patches. With `folds`, a problem that
+/// can_fold has one part.
+std::optional<Lowering> lower_convolution(const Task& task, bool for_vectors = false, bool folds = false);
+/// Whether it is a strided data gradient whose phases can count as channels, with the filter padded to whole strides.
+bool can_fold(const Problem& problem);
 
 /// Normalises the views, and exchanges A and B if that suits C.
 Contraction normalised(Contraction contraction);

@@ -9,6 +9,7 @@
 #include "solvers/contraction/mend.hpp"
 #include "solvers/contraction/passes.hpp"
 #include "solvers/contraction/scale.hpp"
+#include "solvers/contraction/slices.hpp"
 
 namespace lockstep::solvers {
 namespace {
@@ -23,14 +24,7 @@ public:
 
     [[nodiscard]] Objection refusal(const Task& task, const DeviceInfo& device) const override {
         if (task.brings_lists && !family_->reads_lists()) return "it takes no arrays of pointers";
-        const std::optional<Lowering> lowering = lower(task);
-        if (!lowering) return "the stride splits the image into too many phases";
-        if (lowering->parts.empty()) return "no tap of the filter reaches the image";
-        for (const Contraction& part : lowering->parts) {
-            if (std::max({part.m(), part.n(), part.k()}) > largest_size) return "a side of its product exceeds 2^31";
-            if (Objection objection = family_->refusal(part, device)) return objection;
-        }
-        return {};
+        return refusal_of(lower(task), device);
     }
 
     [[nodiscard]] Objection drawback(const Task& task, const DeviceInfo& device) const override {
@@ -48,11 +42,29 @@ public:
     }
 
     [[nodiscard]] std::vector<Config> configs(const Task& task, const DeviceInfo& device) const override {
-        return family_->configs(lower(task)->parts.front(), device);
+        const Lowering apart = *lower(task);
+        std::vector<Config> configs = family_->configs(apart.parts.front(), device);
+        if (!may_fold(task)) return configs;
+        for (Config& config : configs) config = config.with("fold", 0);
+        const std::optional<Lowering> folded = lower(task, true);
+        const auto saved = static_cast<double>(apart.parts.size() - 1);
+        if (saved == 0 || refusal_of(folded, device)) return configs;
+        const Contraction& part = folded->parts.front();
+        if (2 * job_count(part, 1, 1, {}) * static_cast<double>(part.k()) - flops_of(task.problem) >
+            saved * family_->flops_in_launch())
+            return configs;
+        std::vector<Config> all;
+        for (const Config& config : family_->configs(part, device)) all.push_back(config.with("fold", 1));
+        all.insert(all.end(), configs.begin(), configs.end());
+        return all;
     }
 
     [[nodiscard]] Plan plan(const Task& task, const DeviceInfo& device, const Config& config) const override {
-        const Lowering lowering = *lower(task);
+        const int fold = may_fold(task) ? config["fold"] : 0;
+        if (fold != 0 && fold != 1) fail(ErrorKind::unsupported, "fold must be 0 or 1");
+        const Lowering lowering = *lower(task, fold == 1);
+        if (const Objection objection = fold == 1 ? refusal_of(lowering, device) : Objection())
+            fail(ErrorKind::unsupported, *objection);
         Plan whole;
         if (family_->reads_lists()) whole.lists = batch_lists_of(task.problem);
         for (const Rescaling& rescaling : lowering.scaled) whole.steps.emplace_back(rescale(rescaling, device));
@@ -66,16 +78,43 @@ public:
             append(whole, std::move(piece));
         }
         if (lowering.restaged) move_to_workspace(whole, restaged_role, lowering.restaged->copy().storage.extent);
-        if constexpr (std::is_same_v<Kind, Convolution>) mend_data_gradient(whole, task, device, lowering.pads_filter);
+        if (std::is_same_v<Kind, Convolution> && !is_mended(lowering, config))
+            mend_data_gradient(whole, task, device, lowering.pads_filter);
         return whole;
     }
 
 private:
-    [[nodiscard]] std::optional<Lowering> lower(const Task& task) const {
-        std::optional<Lowering> lowering =
-            std::is_same_v<Kind, Gemm>
-                ? lower_gemm(task, family_->reads_lists())
-                : lower_convolution(task, family_->needs_vectors() && size_of(tensors_of(task.problem)[0].type) == 2);
+    [[nodiscard]] bool is_for_vectors(const Task& task) const {
+        return family_->needs_vectors() && size_of(tensors_of(task.problem)[0].type) == 2;
+    }
+
+    /// Whether its configs have `fold`. Folding saves launches, and multiplies more.
+    [[nodiscard]] bool may_fold(const Task& task) const {
+        return family_->flops_in_launch() > 0 && is_for_vectors(task) && can_fold(task.problem);
+    }
+
+    [[nodiscard]] bool is_mended(const Lowering& lowering, const Config& config) const {
+        const auto is_mended_part = [&](const Contraction& part) {
+            return !part.omits_padding || family_->mends(part, config);
+        };
+        return std::ranges::any_of(lowering.parts, &Contraction::omits_padding) &&
+               std::ranges::all_of(lowering.parts, is_mended_part);
+    }
+
+    [[nodiscard]] Objection refusal_of(const std::optional<Lowering>& lowering, const DeviceInfo& device) const {
+        if (!lowering) return "the stride splits the image into too many phases";
+        if (lowering->parts.empty()) return "no tap of the filter reaches the image";
+        for (const Contraction& part : lowering->parts) {
+            if (std::max({part.m(), part.n(), part.k()}) > largest_size) return "a side of its product exceeds 2^31";
+            if (Objection objection = family_->refusal(part, device)) return objection;
+        }
+        return {};
+    }
+
+    [[nodiscard]] std::optional<Lowering> lower(const Task& task, bool folds = false) const {
+        std::optional<Lowering> lowering = std::is_same_v<Kind, Gemm>
+                                               ? lower_gemm(task, family_->reads_lists())
+                                               : lower_convolution(task, is_for_vectors(task), folds);
         if (lowering) {
             for (Contraction& part : lowering->parts) {
                 part.reads_c &= reads_output(task.problem);

@@ -77,6 +77,10 @@ private:
 
 Coordinates firsts(const Runs& runs) { return {runs[0].first, runs[1].first, runs[2].first}; }
 
+bool has_foldable_filter(const Correlation& conv) {
+    return conv.dilation == Coordinates{1, 1, 1} && std::ranges::equal(conv.stride, conv.w.sizes, std::less_equal{});
+}
+
 class Lowerer {
 public:
     Lowerer(const Task& task, const Correlation& conv, bool for_vectors, const std::optional<Restaging>& restaging)
@@ -89,11 +93,11 @@ public:
           whole_output_(rescaling_of(task.problem, regions_of(task.problem))),
           reads_output_(reads_output(task.problem)) {}
 
-    [[nodiscard]] std::optional<Lowering> lowering() const {
+    [[nodiscard]] std::optional<Lowering> lowering(bool folds) const {
         switch (conv_.direction) {
             case Direction::forward: return Lowering{{}, {forward()}};
             case Direction::backward_weights: return Lowering{{}, {backward_weights()}};
-            default: return backward_data();
+            default: return backward_data(folds);
         }
     }
 
@@ -148,11 +152,11 @@ private:
 
     /// With a stride, each pixel of x meets only the taps of its phase (its coordinates modulo the stride). Treating
     /// phases apart, or as more channels, avoids multiplying by the zeros between the elements of y.
-    [[nodiscard]] std::optional<Lowering> backward_data() const {
+    [[nodiscard]] std::optional<Lowering> backward_data(bool folds) const {
         const Coordinates phases =
             counts(each_axis([&](int i) { return Run{std::min(conv_.stride[i], conv_.x.sizes[i])}; }));
         const Coordinates spans = strides_in_cell();
-        if (product_of(spans) > 1 || folding_pays(product_of(phases))) {
+        if (folds || product_of(spans) > 1 || folding_pays(product_of(phases))) {
             const Runs taps =
                 each_axis([&](int i) { return Run{(turns()[i].count + spans[i] - 1) * conv_.stride[i]}; });
             return Lowering{
@@ -232,15 +236,10 @@ private:
              fusion({{length_of(x_.channels()), 1}})}));
     }
 
-    [[nodiscard]] bool can_fold() const {
-        return conv_.dilation == Coordinates{1, 1, 1} &&
-               std::ranges::equal(conv_.stride, conv_.w.sizes, std::less_equal{});
-    }
-
     /// Folding pads the filter to whole strides, but needs one launch and fills tiles when x has few channels.
     [[nodiscard]] bool folding_pays(std::int64_t phases) const {
         const std::int64_t narrow_tile = for_vectors_ ? 64 : 16;
-        if (phases == 1 || !can_fold()) return false;
+        if (phases == 1 || !has_foldable_filter(conv_)) return false;
         const std::int64_t channels = length_of(x_.channels());
         const std::int64_t folded =
             round_up(channels * product_of(conv_.stride), narrow_tile) * product_of(counts(turns()));
@@ -256,7 +255,7 @@ private:
     [[nodiscard]] Coordinates strides_in_cell() const {
         constexpr std::int64_t tile_rows = 64;
         Coordinates spans{1, 1, 1};
-        if (!for_vectors_ || conv_.groups > 1 || !can_fold()) return spans;
+        if (!for_vectors_ || conv_.groups > 1 || !has_foldable_filter(conv_)) return spans;
         const std::int64_t rows = length_of(x_.channels()) * product_of(conv_.stride);
         if (rows > tile_rows / 4) return spans;
         while (2 * product_of(spans) * rows <= tile_rows) {
@@ -317,20 +316,30 @@ double size_of_unaligned_patches(const Lowering& lowering, Role image, std::int6
 
 }  // namespace
 
-std::optional<Lowering> lower_convolution(const Task& task, bool for_vectors) {
+bool can_fold(const Problem& problem) {
+    const auto* given = std::get_if<Convolution>(&problem);
+    if (given == nullptr) return false;
+    const Correlation conv = correlation_of(*given);
+    return conv.direction == Direction::backward_data && product_of(conv.stride) > 1 && has_foldable_filter(conv);
+}
+
+std::optional<Lowering> lower_convolution(const Task& task, bool for_vectors, bool folds) {
     constexpr std::int64_t vector = 8;
     const Correlation conv = correlation_of(std::get<Convolution>(task.problem));
-    std::optional<Lowering> lowering = Lowerer(task, conv, for_vectors, std::nullopt).lowering();
+    std::optional<Lowering> lowering = Lowerer(task, conv, for_vectors, std::nullopt).lowering(folds);
     if (!lowering || !for_vectors) return lowering;
 
     const Role image = (conv.direction == Direction::backward_data ? conv.y : conv.x).region.storage.role;
     const std::optional<Restaging> restaging = restaging_of(conv, vector);
     if (restaging && restaging->packing.size() < 0.8 * size_of_unaligned_patches(*lowering, image, vector / 2)) {
-        lowering = Lowerer(task, conv, for_vectors, restaging).lowering();
+        lowering = Lowerer(task, conv, for_vectors, restaging).lowering(folds);
         lowering->restaged = restaging->packing;
         const auto parts = static_cast<double>(lowering->parts.size());
         for (Contraction& part : lowering->parts) part.restaged = restaging->packing.size() / parts;
     }
+    for (Contraction& part : lowering->parts)
+        part.omits_padding = conv.direction == Direction::backward_data && !lowering->restaged &&
+                             (is_windowed(part.a) || is_windowed(part.b));
     return lowering;
 }
 

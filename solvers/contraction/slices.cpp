@@ -12,13 +12,14 @@
 namespace lockstep::solvers {
 namespace {
 
+bool has_channels_last(const Planes& w) { return w.channels > 1 && w.vector_stride < w.strides[1]; }
+
 /// A weights gradient as the result of a contraction, which is all that sum_slices needs of one.
 Contraction as_result(const Planes& w) {
-    const View view{w.region.storage,
-                    size_of(w.region.storage.type),
-                    0,
-                    simplified({{w.sizes[1], w.strides[1]}, {w.sizes[0], w.strides[0]}, {w.channels, w.vector_stride}}),
-                    {{w.items, w.item_stride}}};
+    Axis filter{{w.sizes[1], w.strides[1]}, {w.sizes[0], w.strides[0]}};
+    filter.insert(has_channels_last(w) ? filter.begin() : filter.end(), {w.channels, w.vector_stride});
+    const View view{
+        w.region.storage, size_of(w.region.storage.type), 0, simplified(filter), {{w.items, w.item_stride}}};
     return {1, view, view, view};
 }
 
@@ -66,7 +67,7 @@ void add_sizes_and_coefficients(LaunchBuilder& launch, const Contraction& part, 
         .scalar("k", static_cast<std::uint32_t>(part.k()))
         .scalar("slices", static_cast<std::uint32_t>(slicing.count))
         .scalar("slice_depth", static_cast<std::uint32_t>(slicing.depth));
-    if (slicing.count > 1) {
+    if (slicing.needs_summing()) {
         launch.real("alpha", 1).real("beta", 0);
     } else {
         launch.alpha_and_beta();
@@ -89,7 +90,7 @@ backend::Launch sum_slices(const Contraction& part, const Slicing& slicing, cons
     const Profile profile = profile_of(device);
     const std::int64_t enough_items = std::int64_t{profile.cores} * 4 * threads;
     int lanes = 1;
-    while (profile.is_simt && lanes * 16 <= threads && lanes <= slicing.count / 8 &&
+    while (profile.is_simt && lanes * 16 <= threads && lanes <= slicing.count / 4 &&
            results * part.batch * lanes < enough_items) {
         lanes *= 2;
     }
@@ -131,9 +132,10 @@ Plan in_slices(const Contraction& part, std::int64_t wanted, std::int64_t tile_d
 Planes partial_filters(const Planes& w, const Slicing& slicing) {
     Planes partial = w;
     partial.region.storage = partial_results(as_result(w), slicing).storage;
-    partial.strides = {w.sizes[1], 1};
-    partial.vector_stride = w.sizes[0] * w.sizes[1];
-    partial.item_stride = partial.vector_stride * w.channels;
+    const std::int64_t taps = w.sizes[0] * w.sizes[1], tap_stride = has_channels_last(w) ? w.channels : 1;
+    partial.strides = {w.sizes[1] * tap_stride, tap_stride};
+    partial.vector_stride = has_channels_last(w) ? 1 : taps;
+    partial.item_stride = taps * w.channels;
     return partial;
 }
 

@@ -9,12 +9,16 @@
 #include "solvers/contraction/contraction.hpp"
 #include "solvers/contraction/passes.hpp"
 
-// Deterministic split-K: each slice of the depth is summed into the workspace, and a second launch adds them in order.
+// Deterministic split-K: each slice of the depth is summed into the workspace, and they are added in order, as a rule
+// by a second launch.
 namespace lockstep::solvers {
 
 struct Slicing {
     std::int64_t count = 1;
     std::int64_t depth = 0;  ///< Of each slice but the last.
+    bool is_joined = false;  ///< Whether the kernel adds up the slices itself.
+
+    [[nodiscard]] bool needs_summing() const { return count > 1 && !is_joined; }
 };
 
 /// At most `wanted` slices, none of them empty, of whole tiles of depth.
@@ -80,8 +84,8 @@ private:
 /// b * count + s. Its storage's extent is the workspace needed. Throws ErrorKind::unsupported if C is too large.
 View partial_results(const Contraction& part, const Slicing& slicing, Role role = backend::workspace_role);
 
-/// Adds m, n, k, slices, slice_depth, alpha and beta. With several slices the last two are 1 and 0, and sum_slices
-/// applies the real ones and the Fusion.
+/// Adds m, n, k, slices, slice_depth, alpha and beta. If the slices need summing, the last two are 1 and 0, and
+/// sum_slices applies the real ones and the Fusion.
 void add_sizes_and_coefficients(LaunchBuilder& launch, const Contraction& part, const Slicing& slicing);
 /// Adds those, the three views and the Fusion.
 void add_contraction(LaunchBuilder& launch, const Contraction& part, const Slicing& slicing);

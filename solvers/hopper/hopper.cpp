@@ -1,6 +1,7 @@
 // The family for Hopper's tensor cores: kernels/hopper/contract.cl.
 #include "backend/text.hpp"
 #include "ops/product/product.hpp"
+#include "solvers/common/roles.hpp"
 #include "solvers/families.hpp"
 #include "solvers/hopper/tiles.hpp"
 #include "solvers/tensor_cores/family.hpp"
@@ -8,6 +9,17 @@
 namespace lockstep::solvers {
 namespace hopper {
 namespace {
+
+/// Adds JOINING_PARAMETERS, and gives the place of the slices' sums.
+Storage add_joining(LaunchBuilder& launch, const Tile& tile, const Schedule& schedule, const Contraction& part) {
+    const Storage parts = storage_of(partial_role, {arithmetic_type(part.a.storage.type),
+                                                    {static_cast<std::int64_t>(schedule.jobs), tile.m, tile.n}});
+    launch.define("JOINED_WORDS", tile.joined_words())
+        .buffer("parts", parts, Access::write)
+        .buffer("counters", storage_of(backend::counters_role, {DataType::i32, {backend::counter_count}}),
+                Access::write);
+    return parts;
+}
 
 class Hopper final : public tensor_cores::TensorCoreFamily {
 public:
@@ -17,6 +29,13 @@ public:
         Features features = tensor_cores::real_features();
         features.push_back(Feature::int8);
         return features;
+    }
+
+    [[nodiscard]] double flops_in_launch() const override { return 1.3e9; }
+
+    [[nodiscard]] bool mends(const Contraction& part, const Config& config) const override {
+        return tensor_cores::on_copies(part, tensor_cores::packings_of(part, false)).omits_padding &&
+               tile_of(config).can_mend();
     }
 
 private:
@@ -32,6 +51,10 @@ private:
 
     [[nodiscard]] std::vector<Config> ranked_configs(const Contraction& part, const DeviceInfo& device) const override {
         return Scheduler(part, device).ranked_configs();
+    }
+
+    [[nodiscard]] bool joins_slices(const Contraction& part, const Config& config) const override {
+        return !tile_refusal(tile_of(config)) && joins(part, tile_of(config), config["slices"]);
     }
 
     [[nodiscard]] Plan contract(const Contraction& part, const Slicing& slicing, const DeviceInfo& device,
@@ -51,6 +74,7 @@ private:
                                              {tile.m, tile.n, schedule.stages, schedule.buffers, tile.chunk()});
         if (tile.residents > 1) launch.limit_registers(tile.registers());
         launch.for_exact_architecture().define("C_MAPPED", schedule.c_is_mapped ? 1 : 0);
+        if (part.omits_padding && tile.can_mend()) launch.define("MENDS", 1);
         for (const auto& [name, input] : {std::pair{'A', schedule.inputs[0]}, {'B', schedule.inputs[1]}}) {
             launch.define(concat(name, "_MAPPED"), input.is_mapped ? 1 : 0);
             if (input.is_mapped) launch.define(concat(name, "_RAGGED"), 0);
@@ -60,12 +84,16 @@ private:
             .scalar("a_stays", static_cast<std::uint32_t>(schedule.inputs[0].stays))
             .scalar("b_stays", static_cast<std::uint32_t>(schedule.inputs[1].stays));
 
+        const Storage parts = slicing.is_joined ? add_joining(launch, tile, schedule, part) : Storage{};
+
         constexpr std::int64_t bytes_of_three_maps = 384;
         const auto groups = static_cast<std::int64_t>(schedule.groups);
         const Storage maps = storage_of(backend::workspace_role, {DataType::i8, {groups * bytes_of_three_maps}});
         if (schedule.has_maps()) launch.buffer("all_maps", maps, Access::write);
         const int threads = tile.consumers() * Tile::warpgroup + (schedule.gathers() ? Tile::warpgroup : 32);
-        return {schedule.has_maps() ? maps.extent : 0, {launch.in_groups(groups, threads)}};
+        Plan plan{schedule.has_maps() ? maps.extent : 0, {launch.in_groups(groups, threads)}};
+        if (slicing.is_joined) move_to_workspace(plan, partial_role, parts.extent);
+        return plan;
     }
 };
 

@@ -39,6 +39,12 @@ double number(std::int64_t value) { return static_cast<double>(value); }
 /// Whether an earlier launch of the same call writes it.
 bool is_copy(const View& input) { return input.storage.role < 0 && input.storage.role != backend::derived_role; }
 
+/// One group reads the sums of all slices.
+double joining_cycles(const Tile& tile, std::int64_t slices) {
+    constexpr double counting = 3000, bytes_in_cycle = 48;
+    return counting + number(slices) * tile.m * tile.n * sizeof(float) / bytes_in_cycle;
+}
+
 Config config_of(const Tile& tile, bool tma, std::int64_t slices) {
     return {{"tile_m", tile.m},        {"tile_n", tile.n},
             {"buffers", tile.buffers}, {"residents", tile.residents},
@@ -66,6 +72,12 @@ Objection tile_refusal(const Tile& tile) {
     return {};
 }
 
+bool joins(const Contraction& part, const Tile& tile, std::int64_t slices) {
+    constexpr double most_cycles = 8000;
+    return slices > 1 && tile.joined_words() >= tile.n / 2 && joining_cycles(tile, slices) <= most_cycles &&
+           job_count(part, tile.m, tile.n, {}) * tile.consumers() <= backend::counter_count;
+}
+
 Scheduler::Scheduler(const Contraction& part, const DeviceInfo& device)
     : part_(part),
       profile_(profile_of(device)),
@@ -77,8 +89,8 @@ Scheduler::Scheduler(const Contraction& part, const DeviceInfo& device)
 Schedule Scheduler::schedule(const Tile& tile, bool tma, const Slicing& slicing) const {
     constexpr int most_stages = 12, alignment_and_barriers = 2048;
     Schedule schedule;
-    schedule.buffers = slicing.count == 1 && size_of(part_.c.storage.type) == 2 ? tile.buffers : 0;
-    schedule.c_is_mapped = tma && schedule.buffers > 0 && c_is_mappable_;
+    schedule.buffers = !slicing.needs_summing() && size_of(part_.c.storage.type) == 2 ? tile.buffers : 0;
+    schedule.c_is_mapped = tma && schedule.buffers > 0 && !slicing.is_joined && c_is_mappable_;
     // No more groups than it takes to finish in the fewest rounds.
     schedule.jobs = job_count(part_, tile.m, tile.n, slicing);
     const double rounds = std::ceil(schedule.jobs / profile_.cores / tile.residents);
@@ -144,9 +156,10 @@ double Scheduler::step_cycles(const Tile& tile, const Schedule& schedule) const 
                          load * requests * cached_line, latency / std::max(schedule.ring_length - 1, 1)});
 }
 
-double Scheduler::estimated_cycles(const Tile& tile, bool tma, const Slicing& slicing) const {
+double Scheduler::estimated_cycles(const Tile& tile, bool tma, Slicing slicing) const {
     constexpr double setting_out = 75, ending = 410, writing_maps = 1380, cache_bytes = 40e6;
     constexpr double enqueuing = 8000, copying = 3000;  // The host takes longer over a launch than a short kernel does.
+    slicing.is_joined = joins(part_, tile, slicing.count);
     const Schedule schedule = this->schedule(tile, tma, slicing);
     const double column = schedule.buffers == 0  ? 10.5
                           : schedule.c_is_mapped ? 3
@@ -155,14 +168,18 @@ double Scheduler::estimated_cycles(const Tile& tile, bool tma, const Slicing& sl
                                                  : 11;
     const double storing = tile.n * tile.consumers() * column * std::sqrt(std::ceil(schedule.groups / profile_.cores));
     const double job = number(slicing.depth / tile_depth_) * step_cycles(tile, schedule) + storing + ending;
-    const double bytes =
-        inputs_[0].bytes + inputs_[1].bytes + job_count(part_, 1, 1, slicing) * (schedule.buffers == 0 ? 4 : 2);
+    const double bytes = inputs_[0].bytes + inputs_[1].bytes +
+                         job_count(part_, 1, 1, slicing) * (schedule.buffers == 0 || slicing.is_joined ? 4 : 2);
     const double memory = bytes / profile_.cores / (bytes > cache_bytes ? 13.7 : 20);
-    const double cycles = soft_maximum({std::ceil(schedule.jobs / schedule.groups) * job, memory}) +
-                          std::ceil(schedule.jobs / profile_.cores) * setting_out +
-                          (schedule.has_maps() ? writing_maps : 0) + summing_cycles(part_, slicing, profile_);
+    const double cycles =
+        soft_maximum({std::ceil(schedule.jobs / schedule.groups) * job, memory}) +
+        std::ceil(schedule.jobs / profile_.cores) * setting_out + (schedule.has_maps() ? writing_maps : 0) +
+        (slicing.is_joined ? std::ceil(schedule.jobs / schedule.groups) * joining_cycles(tile, slicing.count)
+                           : summing_cycles(part_, slicing, profile_));
     const double copies = (is_copy(part_.a) ? 1 : 0) + (is_copy(part_.b) ? 1 : 0);
-    return soft_maximum({cycles + copies * copying, (copies + (slicing.count > 1 ? 2 : 1)) * enqueuing});
+    const double mends = part_.omits_padding && !tile.can_mend() ? 1 : 0;
+    return soft_maximum({cycles + copies * copying + mends * enqueuing,
+                         (copies + mends + (slicing.needs_summing() ? 2 : 1)) * enqueuing});
 }
 
 std::vector<Config> Scheduler::ranked_configs() const {

@@ -19,6 +19,10 @@ struct Tile {
     [[nodiscard]] int consumers() const { return m / 64; }
     /// What a work-item is allowed.
     [[nodiscard]] int registers() const { return std::min(255, 512 / (consumers() + 1) / residents / 8 * 8); }
+    /// Whether there are registers for kernels/hopper/mending.h beside the sums.
+    [[nodiscard]] bool can_mend() const { return n / 2 + 56 <= registers(); }
+    /// The words of other slices that a work-item has room for, beside its sums.
+    [[nodiscard]] int joined_words() const { return std::clamp(registers() - n / 2 - 48, 0, 128); }
     /// The columns of C in one buffer.
     [[nodiscard]] int chunk() const { return n % 64 == 0 ? 64 : n % 32 == 0 ? 32 : 16; }
 };
@@ -29,6 +33,9 @@ Tile tile_of(const Config& config);
 
 /// Why the kernel cannot be built with this tile.
 Objection tile_refusal(const Tile& tile);
+
+/// Whether the kernel adds up so many slices itself, which it does if that is quicker than a second launch.
+bool joins(const Contraction& part, const Tile& tile, std::int64_t slices);
 
 /// How the kernel runs a contraction with one tile.
 struct Schedule {
@@ -67,7 +74,7 @@ private:
 
     [[nodiscard]] Input input_of(const View& view) const;
     [[nodiscard]] double step_cycles(const Tile& tile, const Schedule& schedule) const;
-    [[nodiscard]] double estimated_cycles(const Tile& tile, bool tma, const Slicing& slicing) const;
+    [[nodiscard]] double estimated_cycles(const Tile& tile, bool tma, Slicing slicing) const;
 
     const Contraction& part_;
     Profile profile_;

@@ -98,11 +98,10 @@ Objection Units::drawback(const DeviceInfo& device, DataType input) const {
     return caveat.empty() ? Objection{} : std::string(caveat);
 }
 
-int local_room(const DeviceInfo& device, const Profile& profile, int threads) {
+int local_room(const DeviceInfo& device, const Profile& profile, int threads, int groups_on_core) {
     constexpr int kept_by_opencl = 128;  // NVIDIA's adds a byte, padded to our alignment.
     constexpr int exchange_bytes = 64;   // Of kernels/matrix/emulation.h.
-    // Where a group may have more than the device reports, several should still fit on a core.
-    const std::size_t memory = std::max(device.local_memory, profile.static_local_memory / 3);
+    const std::size_t memory = std::max(device.local_memory, profile.static_local_memory / groups_on_core);
     return static_cast<int>(memory) - kept_by_opencl - (is_emulated(profile) ? threads * exchange_bytes : 0);
 }
 

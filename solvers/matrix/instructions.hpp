@@ -65,8 +65,9 @@ private:
     MatrixSet emulated_ = emulated_set();
 };
 
-/// The bytes of local memory that a group's tiles may take.
-int local_room(const DeviceInfo& device, const Profile& profile, int threads);
+/// The bytes of local memory that a group's tiles may take. Where that is more than the device reports, so many
+/// groups still fit on a core.
+int local_room(const DeviceInfo& device, const Profile& profile, int threads, int groups_on_core = 3);
 
 /// Puts its header before the kernel, and defines what that needs.
 void add_instruction(LaunchBuilder& launch, const Instruction& instruction, const Profile& profile);

@@ -11,7 +11,8 @@ namespace {
 
 using tensor_cores::Vectors;
 
-constexpr std::array<Tile, 7> tiles{{{128, 128}, {256, 64}, {64, 256}, {128, 64}, {64, 128}, {128, 32}, {64, 64}}};
+constexpr std::array<Tile, 9> tiles{
+    {{256, 128}, {128, 256}, {128, 128}, {256, 64}, {64, 256}, {128, 64}, {64, 128}, {128, 32}, {64, 64}}};
 
 /// Whether cp.async can copy it as it lies. It transposes nothing, and fragments of i8 cannot be read across their
 /// lines.
@@ -62,12 +63,19 @@ Kernel::Kernel(const Instruction& instruction, const Contraction& part, const De
       device_(device),
       profile_(profile_of(device)),
       inputs_{vectors_for(instruction, part.a).value(), vectors_for(instruction, part.b).value()},
-      threads_(instruction.unit->threads),
       tile_depth_(tensor_cores::tile_depth(part, stage_depth_bytes)),
       is_async_(suits_async(instruction, inputs_[0]) && suits_async(instruction, inputs_[1])) {}
 
+/// A group then has twice the warps, stages of twice the depth, and a core to itself.
+bool Kernel::is_double(const Tile& tile) const {
+    return is_async_ && instruction_.input != DataType::f64 && tile.m * tile.n > 128 * 128;
+}
+
+int Kernel::threads(const Tile& tile) const { return instruction_.unit->threads * (is_double(tile) ? 2 : 1); }
+int Kernel::depth_bytes(const Tile& tile) const { return stage_depth_bytes * (is_double(tile) ? 2 : 1); }
+
 int Kernel::sum_registers(const Tile& tile) const {
-    return tile.m * tile.n / threads_ * (instruction_.input == DataType::f64 ? 2 : 1);
+    return tile.m * tile.n / threads(tile) * (instruction_.input == DataType::f64 ? 2 : 1);
 }
 
 /// A limit on NVIDIA's chips, and elsewhere an estimate.
@@ -78,10 +86,10 @@ int Kernel::registers(const Tile& tile) const {
 }
 
 int Kernel::stages(const Tile& tile) const {
-    const int room = local_room(device_, profile_, threads_);
+    const int room = local_room(device_, profile_, threads(tile), is_double(tile) ? 1 : 3);
     const bool b_is_along_depth = !is_async_ || inputs_[1].along == Along::columns;
     return std::min(is_async_ ? 4 : 2,
-                    room / tensor_cores::stage_bytes(tile.m, tile.n, b_is_along_depth, stage_depth_bytes));
+                    room / tensor_cores::stage_bytes(tile.m, tile.n, b_is_along_depth, depth_bytes(tile)));
 }
 
 Objection Kernel::tile_refusal(const Tile& tile) const {
@@ -105,11 +113,12 @@ Effort Kernel::effort(const Tile& tile, std::int64_t steps) const {
 double Kernel::estimated_cycles(const Tile& tile, const Slicing& slicing) const {
     const double groups = std::ceil(job_count(part_, tile.m, tile.n, slicing) / profile_.cores);
     const double resident =
-        std::clamp(std::floor(1.0 * profile_.register_file / threads_ / registers(tile)), 1.0, groups);
+        std::clamp(std::floor(1.0 * profile_.register_file / threads(tile) / registers(tile)), 1.0, groups);
     const auto steps = static_cast<double>(ceil_div(slicing.depth, tile_depth_));
     const double step = tile.m * tile.n / instruction_.rate + (tile.m + tile.n) / 2.0, store = tile.m * tile.n / 8.0;
     const double waiting = std::ceil(groups / resident) * (steps + 5) * 400;
-    return std::hypot(groups * (steps * step + store), waiting) + summing_cycles(part_, slicing, profile_);
+    const double alone = is_double(tile) ? 1.5 * store : 0;  // No other group multiplies while it starts and stores.
+    return std::hypot(groups * (steps * step + store + alone), waiting) + summing_cycles(part_, slicing, profile_);
 }
 
 std::vector<Config> Kernel::ranked_configs() const {
@@ -119,7 +128,7 @@ std::vector<Config> Kernel::ranked_configs() const {
         ranking.add(
             tile_depth_, [&](const Slicing& slicing) { return estimated_cycles(tile, slicing); },
             [&](int slices) { return Config{{"tile_m", tile.m}, {"tile_n", tile.n}, {"slices", slices}}; },
-            most_steps(effort(tile, 1), threads_, profile_));
+            most_steps(effort(tile, 1), threads(tile), profile_));
     }
     return ranking.in_order();
 }
@@ -129,18 +138,22 @@ backend::Launch Kernel::launch(const Tile& tile, const Slicing& slicing) const {
     const Unit& unit = *instruction_.unit;
     LaunchBuilder launch("matrix/contract.cl", "mma_contract", instruction_.input);
     add_instruction(launch, instruction_, profile_);
-    // Each of NVIDIA's four warps has 64 rows.
+    // Each of NVIDIA's warps has 64 rows.
     const int buffers = unit.has_ptx && size_of(part_.c.storage.type) == 2 ? 2 : 0;
-    const tensor_cores::Shape shape{tile.m, tile.n, stages(tile), buffers, std::min(tile.m / 64 * tile.n / 4, 32)};
+    const tensor_cores::Shape shape{tile.m, tile.n, stages(tile), buffers,
+                                    std::min(tile.m / 64 * tile.n / (threads(tile) / unit.wave), 32)};
     tensor_cores::add_shared_parts(launch, part_, slicing, shape, inputs_);
 
-    launch.define("THREADS", threads_).define("ASYNC", is_async_ ? 1 : 0).limit_registers(registers(tile));
+    launch.define("DEPTH_BYTES", depth_bytes(tile))
+        .define("THREADS", threads(tile))
+        .define("ASYNC", is_async_ ? 1 : 0)
+        .limit_registers(registers(tile));
     if (!is_async_) {
         define_register_loader(launch, 'A', part_.a, inputs_[0]);
         define_register_loader(launch, 'B', part_.b, inputs_[1]);
     }
     if (unit.sum_run >= 4 && tensor_cores::output_vector(part_.c) >= 4) launch.define("C_VECTOR", 4);
-    return launch.in_grid(launch_size(part_, tile.m, tile.n, slicing), threads_,
+    return launch.in_grid(launch_size(part_, tile.m, tile.n, slicing), threads(tile),
                           effort(tile, slicing.depth / tile_depth_), device_);
 }
 

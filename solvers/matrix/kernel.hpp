@@ -31,6 +31,9 @@ public:
 
 private:
     [[nodiscard]] Objection tile_refusal(const Tile& tile) const;
+    [[nodiscard]] bool is_double(const Tile& tile) const;
+    [[nodiscard]] int threads(const Tile& tile) const;
+    [[nodiscard]] int depth_bytes(const Tile& tile) const;
     [[nodiscard]] int sum_registers(const Tile& tile) const;
     [[nodiscard]] int registers(const Tile& tile) const;
     [[nodiscard]] int stages(const Tile& tile) const;
@@ -42,7 +45,6 @@ private:
     const DeviceInfo& device_;
     Profile profile_;
     std::array<tensor_cores::Vectors, 2> inputs_;
-    int threads_;
     std::int64_t tile_depth_;
     bool is_async_;
 };

@@ -105,14 +105,19 @@ Plan TensorCoreFamily::plan(const Contraction& part, const DeviceInfo& device, c
     for (const std::optional<Packing>& packing : packings) {
         if (packing) plan.steps.emplace_back(packing->launch(device));
     }
-    append(plan, in_slices(on_copies(part, packings), config["slices"], tile_depth(part, depth_bytes()), device,
-                           [&](const Contraction& sliced, const Slicing& slicing) {
-                               Plan slice = contract(sliced, slicing, device, config);
-                               slice.numerics = {.roundings = slicing.depth,
-                                                 .uses_matrix_units = is_short && part.a.storage.type != DataType::i8,
-                                                 .uses_tf32 = is_short && part.a.storage.type == DataType::f32};
-                               return slice;
-                           }));
+    const auto with_numerics = [&](const Contraction& sliced, const Slicing& slicing) {
+        Plan slice = contract(sliced, slicing, device, config);
+        slice.numerics = {.roundings = slicing.depth + (slicing.is_joined ? slicing.count : 0),
+                          .uses_matrix_units = is_short && part.a.storage.type != DataType::i8,
+                          .uses_tf32 = is_short && part.a.storage.type == DataType::f32};
+        return slice;
+    };
+    const Contraction packed = on_copies(part, packings);
+    const std::int64_t depth = tile_depth(part, depth_bytes());
+    Slicing joined = slice_depth(packed, std::max(config["slices"], 1), depth);
+    joined.is_joined = joined.count > 1 && joins_slices(packed, config);
+    append(plan, joined.is_joined ? with_numerics(packed, joined)
+                                  : in_slices(packed, config["slices"], depth, device, with_numerics));
     for (const std::optional<Packing>& packing : packings) {
         if (!packing) continue;
         const Storage copy = packing->copy().storage;

@@ -33,8 +33,11 @@ protected:
     [[nodiscard]] virtual bool has_short_factors(const Contraction& /*part*/, const DeviceInfo& /*device*/) const {
         return true;
     }
-    // These two are given A and B after packing, and the second a C that holds the slices' results if there are
-    // several.
+    // The next three are given A and B after packing, and the last a C that holds the slices' results if those need
+    // summing.
+    [[nodiscard]] virtual bool joins_slices(const Contraction& /*part*/, const Config& /*config*/) const {
+        return false;
+    }
     [[nodiscard]] virtual std::vector<Config> ranked_configs(const Contraction& part,
                                                              const DeviceInfo& device) const = 0;
     [[nodiscard]] virtual Plan contract(const Contraction& part, const Slicing& slicing, const DeviceInfo& device,

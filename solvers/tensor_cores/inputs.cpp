@@ -52,6 +52,7 @@ Packings packings_of(const Contraction& part, bool widens) {
 
 Contraction on_copies(Contraction part, const Packings& packings) {
     const auto& [a, b] = packings;
+    if ((a && is_windowed(part.a)) || (b && is_windowed(part.b))) part.omits_padding = false;  // It is zeros now.
     if (a) part.a = a->copy();
     if (b) part.b = b->copy();
     return part;

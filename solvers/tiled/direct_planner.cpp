@@ -80,12 +80,8 @@ Plan Planner::image_plan(std::int64_t run) const {
     const Axis filters = simplified({{w.sizes[1], w.strides[1]}, {w.sizes[0], w.strides[0]}, {w.items, w.item_stride}});
     const bool has_vectors = shape_.is_depthwise && tile_.lanes % 4 == 0 && filters == Axis{{length_of(filters), 1}} &&
                              task_.alignment_of(1) % (4 * size_of(given.type)) == 0;
-    launch.define("W_VECTORS", has_vectors ? 1 : 0).buffer("w", w.region.storage, Access::read);
-    launch.index("w_group", w.items / shape_.conv.groups * w.item_stride);
-    launch.index("w_written", shape_.writes_x ? w.vector_stride : w.item_stride);
-    launch.index("w_read", shape_.writes_x ? w.item_stride : w.vector_stride);
-    launch.index("w_row", w.strides[0]);
-    launch.index("w_column", w.strides[1]);
+    launch.define("W_VECTORS", has_vectors ? 1 : 0);
+    launch.add_filters(shape_.conv);
     launch.add_planes('c', shape_.tiled, Access::write, of_tile_);
     launch.add_ending(given, task_.epilogue);
     Plan plan{.steps = {launch.over_items(count, device_, effort_of(run * shape_.reads))},
@@ -151,19 +147,11 @@ void Planner::start(LaunchBuilder& launch) const {
     constexpr int ample_registers = 168;
     if (tile_.held(shape_) <= ample_registers) launch.limit_registers(ample_registers);
     launch.define("LANES", tile_.lanes).define("OWN_INPUTS", shape_.is_depthwise ? 1 : 0);
-    for (const auto& [axis, reach, taps] :
-         {std::tuple{"_H", tile_.down, shape_.conv.w.sizes[0]}, {"_W", tile_.across, shape_.conv.w.sizes[1]}}) {
-        for (const auto& [name, value] : {std::pair{"TILE", reach.tile},
-                                          {"FILTER", taps},
-                                          {"PIXEL_MOVE", reach.pixel_move},
-                                          {"TAP_MOVE", reach.tap_move},
-                                          {"DIVISOR", reach.divisor},
-                                          {"SHIFT", reach.shift},
-                                          {"FIRST", reach.first},
-                                          {"STEP", reach.step},
-                                          {"PATCH", reach.patch}}) {
-            launch.define(concat(name, axis), value);
-        }
+    for (const auto& [axis, reach] : {std::pair{"_H", tile_.down}, {"_W", tile_.across}}) {
+        reach.define_in(launch, axis);
+        launch.define(concat("TILE", axis), reach.tile)
+            .define(concat("STEP", axis), reach.step)
+            .define(concat("PATCH", axis), reach.patch);
     }
     launch.scalar("writes", static_cast<std::uint32_t>(shape_.writes))
         .scalar("reads", static_cast<std::uint32_t>(shape_.reads));

@@ -1,18 +1,20 @@
-// The geometry of kernels/tiled/direct.cl: a work-item's tile of one image, and the patch of the other that it meets.
+// The geometry of kernels/tiled/direct.cl and matrix/grouped.cl: a tile of one image, and the patch of the other that
+// it meets.
 #pragma once
 
 #include <algorithm>
 
 #include "backend/arithmetic.hpp"
+#include "backend/text.hpp"
 #include "solvers/tiled/planes.hpp"
 
 namespace lockstep::solvers::tiled::direct {
 
 /// How a tile's pixels and the filter's taps lead into the patch along one axis, as the kernel has it.
 struct Reach {
-    std::int64_t tile, pixel_move, tap_move, divisor, shift, first, step, patch;
+    std::int64_t tile, taps, pixel_move, tap_move, divisor, shift, first, step, patch;
 
-    Reach(const Correlation& conv, std::size_t axis, std::int64_t pixels) : tile(pixels) {
+    Reach(const Correlation& conv, std::size_t axis, std::int64_t pixels) : tile(pixels), taps(conv.w.sizes[axis]) {
         const bool writes_x = conv.direction == Direction::backward_data;
         const std::int64_t stride = conv.stride[axis], dilation = conv.dilation[axis];
         const std::int64_t extent = (conv.w.sizes[axis] - 1) * dilation, padding = conv.padding[axis];
@@ -25,6 +27,20 @@ struct Reach {
         step = tile == 1 && divisor == 1 ? dilation : 1;
         patch =
             std::max<std::int64_t>(least + extent + (tile - 1) * pixel_move - first * divisor, 0) / divisor / step + 1;
+    }
+
+    /// The pixels from the patch's first to its last.
+    [[nodiscard]] std::int64_t span() const { return (patch - 1) * step + 1; }
+
+    /// Defines the options that do not depend on the tile, each with the `axis` after its name.
+    void define_in(LaunchBuilder& launch, std::string_view axis) const {
+        for (const auto& [name, value] : {std::pair{"FILTER", taps},
+                                          {"PIXEL_MOVE", pixel_move},
+                                          {"TAP_MOVE", tap_move},
+                                          {"DIVISOR", divisor},
+                                          {"SHIFT", shift},
+                                          {"FIRST", first}})
+            launch.define(concat(name, axis), value);
     }
 
     /// Whether each tile's patch starts at a multiple of four, less `first`.

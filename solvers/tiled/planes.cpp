@@ -56,6 +56,17 @@ void PlanesLaunch::add_planes(char name, const Planes& planes, Access access, Ve
     writes_channel_vectors_ = vectors == Vectors::of_channels;
 }
 
+void PlanesLaunch::add_filters(const Correlation& conv) {
+    const Planes& w = conv.w;
+    const bool writes_x = conv.direction == Direction::backward_data;
+    buffer("w", w.region.storage, Access::read);
+    index("w_group", w.items / conv.groups * w.item_stride);
+    index("w_written", writes_x ? w.vector_stride : w.item_stride);
+    index("w_read", writes_x ? w.item_stride : w.vector_stride);
+    index("w_row", w.strides[0]);
+    index("w_column", w.strides[1]);
+}
+
 void PlanesLaunch::add_ending(const Convolution& conv, std::shared_ptr<const InlineEpilogue> epilogue) {
     Fusion fusion{.axis = {{conv.out_channels, 1}}, .by_row = writes_channel_vectors_, .activation = conv.activation};
     fusion.epilogue = std::move(epilogue);

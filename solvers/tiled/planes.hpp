@@ -37,6 +37,8 @@ public:
     std::int64_t add_tiling(const TileCounts& counts, TileOrder order);
     /// Adds the pointer `name` and PLANES_PARAMETERS(name), and defines NAME_DENSE and NAME_VECTORS.
     void add_planes(char name, const Planes& planes, Access access, Vectors vectors);
+    /// Adds the pointer `w`, and its strides: w_group, w_written, w_read, w_row and w_column.
+    void add_filters(const Correlation& conv);
     /// Adds FUSION_PARAMETERS, after the written planes.
     void add_ending(const Convolution& conv, std::shared_ptr<const InlineEpilogue> epilogue = {});
 

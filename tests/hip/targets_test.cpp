@@ -77,11 +77,14 @@ std::vector<Problem> problems() {
     first_layer.in_channels = 3;
     Convolution channels_last = convolution(Direction::forward, DataType::f16, 3);
     channels_last.layout = Layout::nhwc;
+    Convolution small_groups = channels_last;
+    small_groups.groups = 8;
     const Tensor images{.type = DataType::f32, .shape = {8, 16, 100}};
     const Tensor table{.shape = {5000, 5000}}, indices{DataType::i64, {5000}};
     return {Gemm{.m = 64, .n = 64, .k = 8192},
             Gemm{.m = 64, .n = 64, .k = 64, .type = DataType::f16},
             convolution(Direction::backward_weights, DataType::bf16, 3),
+            small_groups,
             convolution(Direction::forward, DataType::f32, 3),
             convolution(Direction::forward, DataType::f32, 1),
             convolution(Direction::forward, DataType::f16, 1),

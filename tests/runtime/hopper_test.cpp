@@ -84,13 +84,13 @@ TEST_CASE("16-bit types go to the newest tensor cores that a device has, and f32
     CHECK(reason_against(cube, "sm_100") == "it needs an NVIDIA Hopper GPU (sm_90)");
 }
 
-TEST_CASE("if a driver refuses Hopper's kernels, the other tensor cores run, with room for three groups on a core") {
+TEST_CASE("if a driver refuses Hopper's kernels, the other tensor cores run") {
     const runtime::Choice choice =
         selector().choose({validated(cube)}, {}, {.set_aside = {{"hopper.gemm", "refused"}}});
     REQUIRE(kernels_of(choice) == "mma_contract");
     const backend::Program& program = std::get<Launch>(choice.plan.steps[0]).program;
     CHECK_FALSE(program.exact_architecture);
-    CHECK(bytes_of_stages(choice) <= 227 * 1024 / 3);
+    CHECK(bytes_of_stages(choice) <= 227 * 1024);
 }
 
 TEST_CASE("on other NVIDIA cards the stages fit in the local memory that the driver reports") {
@@ -118,7 +118,7 @@ TEST_CASE("a large GEMM is one persistent launch on Hopper, whatever its transpo
 
 TEST_CASE("with no workspace Hopper does without tensor maps and slices") {
     const Gemm deep{.m = 256, .n = 256, .k = 1 << 15, .type = DataType::f16};
-    CHECK(kernels_of(choose_on_hopper(deep)) == "hopper_contract sum_slices");
+    CHECK(choose_on_hopper(deep).config["slices"] > 1);
     for (const Problem& problem : {Problem{cube}, Problem{deep}, Problem{layer}}) {
         const runtime::Choice choice = choose_on_hopper(problem, {.solver = {}, .config = {}, .workspace_limit = 0});
         CHECK(kernels_of(choice) == "hopper_contract");
@@ -149,7 +149,7 @@ TEST_CASE("Hopper packs an unaligned input if that pays, and stores an unaligned
 
 TEST_CASE("Hopper's partial results, packed inputs and tensor maps lie apart in the workspace") {
     const Gemm odd{.m = 333, .n = 77, .k = 9999, .type = DataType::f16, .batch = 3};
-    const runtime::Choice choice = choose_on_hopper(odd, {.solver = "hopper.gemm", .config = "tma=1,slices=5"});
+    const runtime::Choice choice = choose_on_hopper(odd, {.solver = "hopper.gemm", .config = "tma=1,slices=50"});
     REQUIRE(kernels_of(choice) == "pack_view pack_view hopper_contract sum_slices");
 
     std::map<std::size_t, std::size_t> parts;
@@ -207,11 +207,17 @@ TEST_CASE("a direct kernel has wide indices where a tile's corner lies past 2^31
     CHECK(options_of(choose_on_hopper(conv, {.solver = "tiled.direct", .config = ""}), "INDEX_BITS") == "64");
 }
 
-TEST_CASE("a small layer is cut into slices only where the host has time for one more launch") {
+TEST_CASE("a small layer adds its slices, folds its phases and keeps its errors local in one launch") {
     Convolution small = layer;
     small.direction = Direction::backward_data;
     small.batch = 1, small.in_channels = small.out_channels = 512, small.image = {14, 14};
-    CHECK(kernels_of(choose_on_hopper(small)) == "hopper_contract sum_slices mend_data_gradient");
+    CHECK(kernels_of(choose_on_hopper(small)) == "hopper_contract");
+    CHECK(choose_on_hopper(small).config["slices"] > 1);
+    Convolution strided = small;
+    strided.stride = {2, 2};
+    CHECK(kernels_of(choose_on_hopper(strided)) == "hopper_contract");
+    strided.batch = 256;
+    CHECK(choose_on_hopper(strided).config["fold"] == 0);
     small.layout = Layout::nchw;
     CHECK(kernels_of(choose_on_hopper(small)) == "pack_view pack_view hopper_contract mend_data_gradient");
 }

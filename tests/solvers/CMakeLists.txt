@@ -6,8 +6,8 @@ add_library(lockstep_test_solvers STATIC support.cpp)
 target_link_libraries(lockstep_test_solvers PUBLIC lockstep_random_problems lockstep lockstep_test_main)
 
 # Nearly all of their time goes to compiling kernels, on one core. So each suite is a test, the longest first.
-add_executable(test_solvers cases_test.cpp cpu_test.cpp dot_test.cpp matrix_attention_test.cpp matrix_test.cpp
-    numerics_test.cpp random_test.cpp shapes_test.cpp surface_test.cpp tensor_cores_test.cpp workspace_test.cpp)
+add_executable(test_solvers cases_test.cpp cpu_test.cpp dot_test.cpp matrix_attention_test.cpp matrix_grouped_test.cpp
+    matrix_test.cpp numerics_test.cpp random_test.cpp shapes_test.cpp surface_test.cpp tensor_cores_test.cpp workspace_test.cpp)
 target_link_libraries(test_solvers PRIVATE lockstep_test_main lockstep_test_solvers)
 set(suites gemm cpu shapes cases convolution configs numerics surface tensor tensor_cores)
 set(slow_suites large_cases long_sums)

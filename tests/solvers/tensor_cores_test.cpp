@@ -138,6 +138,43 @@ TEST_CASE("a small factor that stays in local memory serves every job") {
     }
 }
 
+TEST_CASE("slices that one launch adds up give the same bits each time, however many jobs a group has") {
+    for (const DataType type : {DataType::bf16, DataType::i8}) {
+        const Gemm gemm{.m = 328, .n = 200, .k = 1424, .type = type, .trans_a = Transpose::yes, .beta = 1, .batch = 3};
+        if (skips_unless(handle().explain(gemm).solver == "hopper.gemm", "an NVIDIA GPU of sm_90")) return;
+        check_every_solver(gemm, [](const Explanation::Candidate& candidate) {
+            return candidate.solver != "hopper.gemm"
+                       ? std::vector<std::string>{}
+                       : std::vector<std::string>{"tile_m=64,tile_n=16,residents=1,slices=11",
+                                                  "tile_m=64,tile_n=64,residents=1,slices=5",
+                                                  "tile_m=128,tile_n=96,residents=1,slices=2,tma=0"};
+        });
+    }
+}
+
+TEST_CASE("a data gradient keeps its errors local in one launch, with its phases folded or apart") {
+    for (const std::int64_t stride : {1, 2}) {
+        const Convolution conv{.direction = Direction::backward_data,
+                               .type = DataType::f16,
+                               .batch = 2,
+                               .in_channels = 64,
+                               .out_channels = 72,
+                               .image = {9, 11},
+                               .filter = {3, 3},
+                               .padding = {1, 1},
+                               .stride = {stride, stride},
+                               .layout = Layout::nhwc,
+                               .beta = stride == 1 ? 1.0 : 0.0};
+        if (skips_unless(handle().explain(conv).solver == "hopper.conv", "an NVIDIA GPU of sm_90")) return;
+        std::vector<std::string> configs{"tile_m=64,tile_n=64,slices=1", "tile_m=64,tile_n=64,slices=2",
+                                         "tile_m=128,tile_n=192,slices=1", "tile_m=128,tile_n=256,slices=1"};
+        if (stride > 1) configs.emplace_back("tile_m=64,tile_n=64,slices=1,fold=0");
+        check_every_solver(conv, [&](const Explanation::Candidate& candidate) {
+            return candidate.solver == "hopper.conv" ? configs : std::vector<std::string>{};
+        });
+    }
+}
+
 TEST_CASE("TF32 rounds each factor to the nearest, and only when it is allowed") {
     Gemm gemm{.m = 2, .n = 1, .k = 4, .trans_a = Transpose::yes};
     const auto uses_tf32 = [&](const Explanation::Candidate& candidate) {
