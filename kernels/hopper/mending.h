@@ -14,18 +14,22 @@ FUNCTION float sum_of_real_terms(Operand a, Operand b, Job job, uint row, uint c
     return sum;
 }
 
+// If it saw the comparison, OpenCL's compiler would make an index of it, and keep all the sums in memory.
+FUNCTION void assign_if_equal(float* to, float value, int one, int other) {
+    PTX("{ .reg .pred p; setp.eq.s32 p, %2, %3; selp.f32 %0, %1, %0, p; }" : "+f"(*to) : "f"(value), "r"(one), "r"(other));
+}
+
 FUNCTION void mend(float sums[SUM_COUNT], Operand a, Operand b, Job job) {
     float totals[4] = {0, 0, 0, 0};
     UNROLL for (int i = 0; i < SUM_COUNT; i++) totals[i % 4] += sums[i];
     const float total = (totals[0] + totals[1]) + (totals[2] + totals[3]);
     if (total != total) {
         NO_UNROLL for (int which = 0; which < SUM_COUNT; which++) {
-            // Registers have no indices.
-            bool is_nan = false;
-            UNROLL for (int i = 0; i < SUM_COUNT; i++) is_nan |= i == which && sums[i] != sums[i];
-            if (!is_nan) continue;
-            const float sum = sum_of_real_terms(a, b, job, job.row + row_of_sum(which), job.column + column_of_sum(which));
-            UNROLL for (int i = 0; i < SUM_COUNT; i++) sums[i] = i == which ? sum : sums[i];
+            float sum = 0;
+            UNROLL for (int i = 0; i < SUM_COUNT; i++) assign_if_equal(&sum, sums[i], which, i);
+            if (sum == sum) continue;
+            sum = sum_of_real_terms(a, b, job, job.row + row_of_sum(which), job.column + column_of_sum(which));
+            UNROLL for (int i = 0; i < SUM_COUNT; i++) assign_if_equal(sums + i, sum, which, i);
         }
     }
     PTX("bar.warp.sync -1;" ::: "memory");
