@@ -17,6 +17,7 @@ from . import aliasing, layouts, rewrites
 from .program import Program
 
 layouts.trace_convolutions_as_the_device_runs_them()
+layouts.trace_attention_gradients_without_running_them()
 
 
 def backend(

@@ -19,6 +19,18 @@ def trace_convolutions_as_the_device_runs_them() -> None:
         op_implementations_dict[op] = _in_the_layout_of_its_factors(op_implementations_dict[op], first_factor)
 
 
+def trace_attention_gradients_without_running_them() -> None:
+    """PyTorch 2.11 would run the operator on zeros to learn its results' shapes."""
+
+    def trace(mode: Any, _op: Any, _gradient: Tensor, *arguments: Any, **_named: Any) -> Any:
+        if arguments[0].device.type != "lockstep":
+            return NotImplemented
+        with mode:
+            return *map(torch.empty_like, arguments[:3]), None
+
+    op_implementations_dict[aten._scaled_dot_product_fused_attention_overrideable_backward.default] = trace
+
+
 def _in_the_layout_of_its_factors(usual: Any, first_factor: int) -> Any:
     def trace(mode: Any, op: Any, *arguments: Any, **named: Any) -> Any:
         results = usual(mode, op, *arguments, **named)
