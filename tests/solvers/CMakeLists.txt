@@ -62,6 +62,7 @@ add_emulated_test(sm_80 tf32 --test-case=TF32* EXTRA LABELS emulated)
 foreach(set sm_80 gfx12)
     add_emulated_test(${set} quick "--test-case=matrix units: a first *")
 endforeach()
+add_emulated_test(sm_80 groups "--test-case=matrix units: small groups? briefly")
 lockstep_register(solvers_matrix_layouts COMMAND python3 ${CMAKE_CURRENT_SOURCE_DIR}/matrix_layouts.py
     ${CMAKE_CXX_COMPILER} ${CMAKE_CURRENT_BINARY_DIR}/tinygrad EXTRA LABELS emulated)
 

@@ -36,6 +36,16 @@ void check_grouped(const Convolution& conv) {
 
 TEST_SUITE_BEGIN("matrix");
 
+TEST_CASE("matrix units: small groups, briefly") {
+    if (skips_without_grouped()) return;
+    Convolution conv = grouped_layer(2, 4);
+    for (const Direction direction : {Direction::forward, Direction::backward_weights}) {
+        conv.direction = direction;
+        const ops::Inputs inputs(conv, ops::Data::non_finite);
+        CHECK(judge(ops::Harness(handle(), inputs).run({mma_grouped, ""}), ops::Reference(inputs)).fault == "");
+    }
+}
+
 TEST_CASE("matrix units: small groups of each size, in each direction") {
     if (skips_without_grouped()) return;
     for (Convolution conv : {grouped_layer(18, 4), grouped_layer(3, 8), grouped_layer(2, 16)}) {

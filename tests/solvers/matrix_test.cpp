@@ -76,6 +76,28 @@ TEST_CASE("matrix units: every tile") {
     for_each_result(ops::Inputs(gemm, ops::Data::integers), [](const std::vector<double>&) {}, unsliced);
 }
 
+TEST_CASE("matrix units: the largest tile in other types, with short vectors and in slices") {
+    if (skips_without_matrix_units()) return;
+    const auto has_largest = [](const Explanation::Candidate& candidate) {
+        const auto is_largest = [](const std::string& config) { return config.starts_with("tile_m=256,tile_n=128,"); };
+        return is_of_matrix_family(candidate) && std::ranges::any_of(candidate.configs, is_largest);
+    };
+    const Explanation offered = handle().explain(Gemm{.m = 512, .n = 512, .k = 512, .type = DataType::f16});
+    if (skips_unless(std::ranges::any_of(offered.candidates, has_largest), "NVIDIA's matrix units")) return;
+    for (const DataType type : {DataType::bf16, DataType::f32, DataType::i8}) {
+        const Gemm gemm{.m = 260,
+                        .n = 132,
+                        .k = type == DataType::bf16 ? 284 : 272,
+                        .type = type,
+                        .trans_a = Transpose::yes,
+                        .beta = 1,
+                        .allow_tf32 = type == DataType::f32};
+        for_each_result(
+            ops::Inputs(gemm, ops::Data::integers), [](const std::vector<double>&) {},
+            in_tile("tile_m=256,tile_n=128,slices=3"));
+    }
+}
+
 TEST_CASE("matrix units: slices, bias, activation and lists of batches") {
     if (skips_without_matrix_units()) return;
     Gemm gemm{.m = 40, .n = 24, .k = 208, .trans_a = Transpose::yes, .beta = 2, .batch = 3};

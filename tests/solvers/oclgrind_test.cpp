@@ -100,6 +100,25 @@ TEST_CASE("attention on matrix units" * doctest::test_suite("matrix")) {
     }
 }
 
+TEST_CASE("small groups on matrix units" * doctest::test_suite("matrix")) {
+    for (const Direction direction : {Direction::backward_data, Direction::backward_weights}) {
+        const Convolution conv{.direction = direction,
+                               .type = DataType::f16,
+                               .in_channels = 8,
+                               .out_channels = 8,
+                               .image = {5, 3},
+                               .filter = {2, 1},
+                               .padding = {1, 0},
+                               .groups = 2,
+                               .layout = Layout::nhwc};
+        if (!solver_applies("mma.grouped", conv)) return;
+        const ops::Inputs inputs(conv, ops::Data::integers);
+        ops::Harness harness(handle(), inputs, {.guards = false});
+        // Three tiles, so that a stage is used again.
+        CHECK(judge(harness.run({"mma.grouped", "height=2,width=3,slices=1"}), ops::Reference(inputs)).fault == "");
+    }
+}
+
 TEST_CASE("random GEMMs") { check_families(gemm_family, 7, 24); }
 TEST_CASE("random convolutions") { check_families(convolution_family, 7, 12); }
 TEST_CASE("random tensor operations") { check_families(tensor_family, 14, 64); }
