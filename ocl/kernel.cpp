@@ -121,7 +121,11 @@ private:
         is_block_set_ = true;
         try {
             LaunchThread* const thread = queue_->launch_thread();
-            thread != nullptr&& is_routine() && thread -> is_in_burst() ? hand_over(*thread, range) : launch(range);
+            if (thread != nullptr && is_routine() && thread->is_in_burst()) {
+                hand_over(*thread, range);
+            } else {
+                launch(range);
+            }
         } catch (...) {
             unbind_buffers();
             throw;

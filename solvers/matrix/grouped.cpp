@@ -118,7 +118,8 @@ private:
             for (const std::int64_t width : sides(1)) {
                 const Tile tile(shape_, height, width);
                 if (!fits(tile)) break;
-                const std::int64_t slices = std::max<std::int64_t>(usual_groups_on_core() * profile_.cores / slabs_, 1);
+                const int resident_groups = usual_groups_on_core() * profile_.cores;
+                const std::int64_t slices = std::max<std::int64_t>(resident_groups / slabs_, 1);
                 const auto in_slice = static_cast<double>(ceil_div(tile.count(), slices)),
                            held = static_cast<double>(tile.held(shape_));
                 // Nothing hides the load of the first tile.
