@@ -72,7 +72,7 @@ public:
         for (const int groups_on_core :
              std::array{usual_groups_on_core(), 5 - usual_groups_on_core(), shape_.writes_w ? 1 : 6}) {
             for (const Tile& tile : tiles) {
-                const std::int64_t slices = slices_for(tile, std::int64_t{groups_on_core} * profile_.cores);
+                const std::int64_t slices = slices_for(tile, groups_on_core);
                 const Config config{{"height", static_cast<int>(tile.height)},
                                     {"width", static_cast<int>(tile.width)},
                                     {"slices", static_cast<int>(slices)}};
@@ -102,6 +102,10 @@ private:
     /// Each group of a weights gradient leaves a slice to be summed, which grows with the channels.
     [[nodiscard]] int usual_groups_on_core() const { return shape_.writes_w && shape_.reads == 16 ? 2 : 3; }
 
+    [[nodiscard]] std::int64_t slices_to_fill(int groups_on_core) const {
+        return std::max<std::int64_t>(std::int64_t{groups_on_core} * profile_.cores / slabs_, 1);
+    }
+
     /// Of those that cut the image evenly, from the least work.
     [[nodiscard]] std::vector<Tile> ranked_tiles() const {
         const auto sides = [&](std::size_t axis) {
@@ -113,13 +117,12 @@ private:
             return even;
         };
         constexpr double waiting = 32;
+        const std::int64_t slices = slices_to_fill(usual_groups_on_core());
         std::multimap<double, Tile> by_work;
         for (const std::int64_t height : sides(0)) {
             for (const std::int64_t width : sides(1)) {
                 const Tile tile(shape_, height, width);
                 if (!fits(tile)) break;
-                const int resident_groups = usual_groups_on_core() * profile_.cores;
-                const std::int64_t slices = std::max<std::int64_t>(resident_groups / slabs_, 1);
                 const auto in_slice = static_cast<double>(ceil_div(tile.count(), slices)),
                            held = static_cast<double>(tile.held(shape_));
                 // Nothing hides the load of the first tile.
@@ -131,13 +134,13 @@ private:
         return tiles;
     }
 
-    [[nodiscard]] std::int64_t slices_for(const Tile& tile, std::int64_t groups) const {
+    [[nodiscard]] std::int64_t slices_for(const Tile& tile, int groups_on_core) const {
         double most_tiles = most_steps(effort_of(tile, 1), threads, profile_);
         if (shape_.writes_w) {
             const std::int64_t accurate = longest_running_sum(shape_.conv.w.region.storage.type, true) / tile.cells();
             most_tiles = std::min(most_tiles, static_cast<double>(accurate));
         }
-        const std::int64_t wanted = ceil_div(tile.count(), std::max<std::int64_t>(groups / slabs_, 1));
+        const std::int64_t wanted = ceil_div(tile.count(), slices_to_fill(groups_on_core));
         return ceil_div(tile.count(),
                         static_cast<std::int64_t>(std::clamp(most_tiles, 1.0, static_cast<double>(wanted))));
     }
@@ -164,7 +167,11 @@ private:
                                           {"patch_width", tile.across.span()},
                                           {"slice_tiles", slicing.depth}})
             launch.scalar(name, static_cast<std::uint32_t>(value));
-        shape_.writes_w&& slicing.count > 1 ? launch.real("alpha", 1).real("beta", 0) : launch.alpha_and_beta();
+        if (shape_.writes_w && slicing.count > 1) {
+            launch.real("alpha", 1).real("beta", 0);
+        } else {
+            launch.alpha_and_beta();
+        }
         launch.add_tiling(tile.counts, tiled::TileOrder::items_last);
         launch.add_planes('a', shape_.patched, Access::read, tiled::Vectors::of_channels);
     }
