@@ -91,6 +91,9 @@ TEST_CASE("if a driver refuses Hopper's kernels, the other tensor cores run") {
     const backend::Program& program = std::get<Launch>(choice.plan.steps[0]).program;
     CHECK_FALSE(program.exact_architecture);
     CHECK(bytes_of_stages(choice) <= 227 * 1024);
+    // All but the largest tiles leave room for three groups on a core.
+    const runtime::Choice shared = choose_on_hopper(cube, {.solver = "mma.gemm", .config = "tile_m=128,tile_n=128"});
+    CHECK(bytes_of_stages(shared) <= 227 * 1024 / 3);
 }
 
 TEST_CASE("on other NVIDIA cards the stages fit in the local memory that the driver reports") {
