@@ -41,9 +41,6 @@ OUT_OF_LINE bool multiply(Vector* RESTRICT tile, const Product* RESTRICT product
     TILES
     const bool is_tall = target->rows > LANES, is_wide = target->columns > LANES;
     size_t prefetched = prefetcher->at, span_end = prefetcher->end;
-    GLOBAL const STORED(OUTPUT)* top = target->data + (SIGNED_INDEX)target->runs[0].offsets[0];
-    GLOBAL const STORED(OUTPUT)* bottom = target->data + (SIGNED_INDEX)place_at(target->runs, target->rows - 1).offset;
-    const Place *unfetched = target->places, *end = unfetched + (product->goes_to_target ? target->columns : 0);
     LOCAL const REAL *a = product->a, *b = product->b;
     const size_t strip = product->a_strip;
     CLEAR_TILE(0);
@@ -64,10 +61,7 @@ OUT_OF_LINE bool multiply(Vector* RESTRICT tile, const Product* RESTRICT product
             MULTIPLY_TILES(2, 4, 7);
             if (is_tall) MULTIPLY_TILES(3, 5, 7);
         }
-        UNROLL for (int turn = 0; turn < 2; turn++) {
-            if (unfetched != end) prefetch_column(TILE_VECTORS, top, bottom, *unfetched++);
-            prefetch_step(prefetcher, &prefetched, &span_end);
-        }
+        UNROLL for (int turn = 0; turn < 2; turn++) prefetch_step(prefetcher, &prefetched, &span_end);
     }
     prefetcher->at = prefetched;
     prefetcher->end = span_end;

@@ -3,6 +3,11 @@
 // For AMX, each square of B is then transposed.
 #define SQUARE_DEPTH (INTERLEAVE * LANES)
 #define WIDENS (sizeof(STORED(INPUT)) * INTERLEAVE < 4)
+#if INTERLEAVE == 4
+#define FIELD char
+#else
+#define FIELD short
+#endif
 
 FUNCTION uint squares_for(uint depth) { return (depth + SQUARE_DEPTH - 1) / SQUARE_DEPTH; }
 
@@ -57,6 +62,61 @@ FUNCTION bool holds_words(const Block* block, uint number) {
     return !any_lane(differs);
 }
 
+// All ones in the fields of a line from `first` on.
+FUNCTION Words fields_from(uint first) {
+    const VECTOR_OF(int) before = (int)first - LANE_NUMBERS(int) * INTERLEAVE;
+    return before >= INTERLEAVE ? (Words)0 : (Words)~0u << AS_WORDS(before > 0 ? before : 0) * FIELD_BITS;
+}
+
+// All ones in the fields of a line that are inside the window.
+FUNCTION Words fields_inside(Window window, const Run* runs, uint depth, INDEX line) {
+    FIELD inside[SQUARE_DEPTH];
+    UNROLL for (int r = 0; r < INTERLEAVE; r++) {
+        STORE(__private, FIELD, inside + r * LANES, CONVERT(FIELD, lanes_inside(window, runs + (r * LANES < depth ? r : 0), line)));
+    }
+    return LOAD(__private, uint, (const uint*)inside);
+}
+
+FUNCTION bool meets_padding(Window window, const Lines* lines, const Run* runs, uint depth) {
+    if (window.top_bits == 0) return false;
+    VECTOR_OF(int) is_outside = 0;
+    NO_UNROLL for (uint done = 0; done < depth; done += LANES, runs++) {
+        VECTOR_OF(int) is_inside = -1;
+        UNROLL for (int i = 0; i < LANES; i++) is_inside &= lanes_inside(window, runs, lines->positions[i]);
+        is_outside |= ~is_inside & LANE_NUMBERS(int) < (int)(depth - done);
+    }
+    return any_lane(is_outside);
+}
+
+// Packs a square whose depth falls into contiguous pieces, such as the rows of a filter over few channels. Each is read as a whole
+// line, and replaces the fields from its first on. Returns false if such a line would leave the tensor.
+OUT_OF_LINE bool pack_pieces(const Source* source, const Lines* lines, const Run* runs, uint depth, uint offsets, bool keeps_lines,
+                             LOCAL REAL* RESTRICT to) {
+    Words words[LANES];
+    UNROLL for (int i = 0; i < LANES; i++) words[i] = 0;
+    NO_UNROLL for (uint r = 0; r * LANES < depth; r++) {
+        const bool continues = r > 0 && runs[r].offsets[0] == runs[r - 1].offsets[LANES - 1] + 1;
+        NO_UNROLL for (uint starts = runs[r].breaks | !continues; starts != 0; starts &= starts - 1) {
+            const uint lane = popcount(~starts & (starts - 1)), first = r * LANES + lane;
+            const long piece = (long)(SIGNED_INDEX)runs[r].offsets[lane] - first;
+            if (lines->least + piece < 0 || lines->greatest + piece + SQUARE_DEPTH > source->extent) return false;
+            const Words wanted = fields_from(first);
+            UNROLL for (int i = 0; i < LANES; i++) {
+                words[i] = (words[i] & ~wanted) | (load_words(source->data + piece + lines->offsets[i]) & wanted);
+            }
+        }
+    }
+    const Window window = source->view.window;
+    if (meets_padding(window, lines, runs, depth)) {
+        UNROLL for (int i = 0; i < LANES; i++) words[i] &= fields_inside(window, runs, depth, lines->positions[i]);
+    }
+    const Words is_real = ~fields_from(depth);
+    Vector square[LANES];
+    UNROLL for (int i = 0; i < LANES; i++) square[i] = AS_VECTOR((words[i] & is_real) ^ offsets);
+    store_square(to, square, !keeps_lines);
+    return true;
+}
+
 FUNCTION void pack_along_depth(const Block* block, uint offsets, bool keeps_lines, LOCAL REAL* RESTRICT to, size_t strip) {
     const Window window = block->source->view.window;
     const uint squares = squares_for(block->length);
@@ -69,9 +129,10 @@ FUNCTION void pack_along_depth(const Block* block, uint offsets, bool keeps_line
             LOCAL REAL* at = to + s * LANES * LANES;
             const Run* runs = block->along + s * INTERLEAVE;
             if (!is_words[s]) {
+                const uint depth = SMALLER(SQUARE_DEPTH, block->length - s * SQUARE_DEPTH);
+                if (block->source->pitch == 1 && pack_pieces(block->source, &lines, runs, depth, offsets, keeps_lines, at)) continue;
                 NO_UNROLL for (int r = 0; r < INTERLEAVE; r++) {
-                    pack_elements(block, &lines, runs + r, (int)(block->length - s * SQUARE_DEPTH) - r * LANES, offsets,
-                                  at + r * LANES * LANES / INTERLEAVE);
+                    pack_elements(block, &lines, runs + r, (int)depth - r * LANES, offsets, at + r * LANES * LANES / INTERLEAVE);
                 }
                 if (keeps_lines) transpose_in_place(at);
                 continue;

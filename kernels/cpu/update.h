@@ -152,7 +152,34 @@ FUNCTION void update_vectors(const Target* RESTRICT target, uint v, const Vector
     }
 }
 
+// AMX's product of a short depth is over before its tile of C could be fetched. So each tile fetches the one beside it, which
+// is written a sweep later. `reads` is a constant.
+FUNCTION void update_whole_columns(const Target* RESTRICT target, const Vector* RESTRICT tile, bool reads) {
+    const REAL alpha = target->alpha, beta = target->beta;
+    const Place* places = target->places;
+    const long beside = (long)(SIGNED_INDEX)(places[1].offset - places[0].offset) * TILE_COLUMNS;
+    GLOBAL STORED(OUTPUT)* rows[TILE_VECTORS];
+    UNROLL for (int v = 0; v < TILE_VECTORS; v++) rows[v] = target->data + (SIGNED_INDEX)target->runs[v].offsets[0];
+    NO_UNROLL for (uint j = 0, columns = target->columns; j < columns; j++) {
+        UNROLL for (int v = 0; v < TILE_VECTORS; v++) {
+            GLOBAL STORED(OUTPUT)* to = rows[v] + (SIGNED_INDEX)places[j].offset;
+            if (v * LANES * sizeof(STORED(OUTPUT)) % CACHE_LINE == 0) PREFETCH(to + beside);
+            update_vector(target, to, v, j, alpha, tile[j * TILE_VECTORS + v], beta, reads);
+        }
+    }
+}
+
 OUT_OF_LINE void update(const Target* RESTRICT target, const Vector* tile) {
+#if HAS_TILES
+    if (is_whole(target, 0) && is_whole(target, 1)) {
+        if (target->beta == 0) {
+            update_whole_columns(target, tile, false);
+        } else {
+            update_whole_columns(target, tile, true);
+        }
+        return;
+    }
+#endif
     NO_UNROLL for (uint v = 0; v < vectors_for(target->rows); v++) {
         if (!is_whole(target, v)) {
             update_by_lanes(target, v, SMALLER(LANES, target->rows - v * LANES), tile + v);

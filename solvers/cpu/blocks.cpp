@@ -26,6 +26,10 @@ std::int64_t real_size(const Contraction& part) {
 /// Less what a driver may lose in aligning the three arrays.
 std::int64_t usable_bytes(const DeviceInfo& device) { return static_cast<std::int64_t>(device.local_memory) - 1024; }
 
+/// What a group can count on of the second-level cache, if it leaves the rest to the operands on their way through.
+std::int64_t cache_bytes(const DeviceInfo& device) { return std::min<std::int64_t>(usable_bytes(device), 1 << 20); }
+constexpr double uncrowded = 0.6;
+
 /// The largest of `parts` nearly equal shares, in whole units.
 std::int64_t share_of(std::int64_t length, std::int64_t unit, std::int64_t parts) {
     return round_up(ceil_div(length, parts), unit);
@@ -64,6 +68,12 @@ Blocking cut(const Contraction& part, const DeviceInfo& device, const Limits& li
         c.storage.type == arithmetic_type(c.storage.type) && !is_windowed(c) && c.rows[0].stride == 1 &&
         (c.rows.size() == 1 || c.rows[0].size % microkernel.lanes == 0 || c.rows[0].size / microkernel.lanes >= 8);
     blocking.carries = !is_plain && blocking.slicing.count == 1 && part.k() > blocking.depth;
+
+    const std::int64_t steps = ceil_div(blocking.slicing.depth, blocking.depth);
+    const double whole_a = number(steps) * number(blocking.local_elements()[0] * real_size(part));
+    const bool has_room =
+        forms.a == Form::unpacked && blocking.blocks_n > 1 && whole_a <= uncrowded * number(cache_bytes(device));
+    blocking.kept_steps = steps == 1 || has_room ? steps : 0;
     return blocking;
 }
 
@@ -78,30 +88,38 @@ public:
     Model(const Contraction& part, const DeviceInfo& device, const Microkernel& microkernel)
         : part_(part),
           cores_(device.compute_units),
-          cache_(std::min<std::int64_t>(usable_bytes(device), 1 << 20)),
+          cache_(cache_bytes(device)),
           is_thin_(thin_reading(part, microkernel)),
           a_(reading_of(part.a, microkernel)),
           b_(reading_of(part.b, microkernel)) {}
 
     [[nodiscard]] double cycles(const Blocking& blocking) const {
-        constexpr double updating = 6, updating_afar = 12, starting_a_step = 300, launch = 40000, summing = 6;
+        constexpr double updating = 6, updating_afar = 12, starting_a_step = 300, starting_a_share = 1000,
+                         launch = 40000, summing = 6;
         const double lanes = blocking.microkernel.lanes, rows = number(blocking.rows),
                      columns = number(std::min(blocking.columns, part_.n()));
         const double depth = number(blocking.slicing.depth) / blocking.microkernel.interleave;
         const double step = number(blocking.lanes_of_depth()), steps = std::ceil(depth / step);
         const double a_cycles = vector_cycles(part_.a, a_, blocking.forms.a);
         const double b_cycles = vector_cycles(part_.b, b_, blocking.forms.b);
-        const double packing = is_thin_ ? 0 : depth * (rows * a_cycles + std::max(lanes, columns) * b_cycles);
+        const double packing_a = is_thin_ ? 0 : depth * rows * a_cycles / lanes;
+        const double packing_b = is_thin_ ? 0 : depth * std::max(lanes, columns) * b_cycles / lanes;
         // Blocks that crowd the second-level cache evict one another. A's next arrives during the last columns.
         const double size = number(real_size(part_)) / number(cache_);
-        const double next = is_thin_ ? 0 : rows * step * size * std::min(1.0, 128 / columns);
-        const double crowding = std::max(0.0, number(local_bytes(part_, blocking)) / number(cache_) + next - 0.6) / 8;
+        const double of_band = blocking.kept_steps > 0 ? number(part_.n()) : columns;
+        const double next = is_thin_ ? 0 : rows * step * size * std::min(1.0, 128 / of_band);
+        const double crowding =
+            std::max(0.0, number(local_bytes(part_, blocking)) / number(cache_) + next - uncrowded) / 8;
         const double updates = updating + (steps - 1) * (rows * columns * size <= 0.25 ? updating : updating_afar);
-        const double group =
-            (packing + rows * columns * (depth * (1.0 / blocking.microkernel.speed + crowding) + updates)) / lanes +
-            steps * starting_a_step;
-        const std::int64_t groups = part_.batch * blocking.slicing.count * blocking.blocks_m * blocking.blocks_n;
-        double cycles = number(ceil_div(groups, cores_)) * group;
+        const double share =
+            packing_b + rows * columns * (depth * (1.0 / blocking.microkernel.speed + crowding) + updates) / lanes +
+            steps * starting_a_step + starting_a_share;
+        // Among many cores, one is likely to be slow, and the others can take over only the shares that it has not
+        // begun.
+        const double straggling = is_thin_ ? 0 : std::pow(1 - 1 / number(cores_), 3);
+        const std::int64_t shares = ceil_div(blocking.shares(part_), cores_);
+        const std::int64_t bands = blocking.kept_steps > 0 ? ceil_div(shares, blocking.blocks_n) : shares;
+        double cycles = (number(shares) + straggling) * share + (number(bands) + straggling) * packing_a;
         if (blocking.slicing.count > 1) {
             const double results = number(part_.batch) * number(part_.m()) * number(part_.n());
             cycles += launch + results * (summing + number(blocking.slicing.count)) / number(cores_);
@@ -159,7 +177,8 @@ std::optional<Along> thin_reading(const Contraction& part, const Microkernel& mi
 }
 
 std::array<std::int64_t, 3> Blocking::local_elements() const {
-    return {rows * (lanes_of_depth() + 1), panel * (lanes_of_depth() + 1), carries ? rows * columns : 1};
+    return {std::max<std::int64_t>(kept_steps, 1) * rows * (lanes_of_depth() + 1), panel * (lanes_of_depth() + 1),
+            carries ? rows * columns : 1};
 }
 
 Blocking blocking_of(const Contraction& part, const DeviceInfo& device, const Config& config,

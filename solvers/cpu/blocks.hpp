@@ -37,7 +37,7 @@ Reading reading_of(const View& view, const Microkernel& microkernel);
 /// The axis along which the thin kernel reads A, if that kernel can take the part.
 std::optional<Along> thin_reading(const Contraction& part, const Microkernel& microkernel);
 
-/// How a config cuts one contraction among groups, and a group's work into steps.
+/// How a config cuts one contraction into shares, and a share into steps.
 struct Blocking {
     Microkernel microkernel;
     Forms forms;
@@ -46,7 +46,11 @@ struct Blocking {
     std::int64_t rows, columns, depth;  ///< Of the largest block, in whole vectors and tiles.
     std::int64_t panel;                 ///< How many of the columns are packed at a time.
     bool carries;                       ///< Whether sums wait in local memory, and not in C, for the next step.
+    std::int64_t kept_steps;  ///< Of A's block, if all of them stay packed for the blocks of C beside it; or else 0.
 
+    [[nodiscard]] std::int64_t shares(const Contraction& part) const {
+        return part.batch * slicing.count * blocks_m * blocks_n;
+    }
     [[nodiscard]] std::int64_t lanes_of_depth() const { return depth / microkernel.interleave; }
     /// The elements of local memory for A, for B, and for the sums.
     [[nodiscard]] std::array<std::int64_t, 3> local_elements() const;

@@ -42,6 +42,17 @@ void add_source(LaunchBuilder& launch, ViewWriter& views, char name, const View&
         .scalar(concat(name, "_along_depth"), reading.along == Along::columns ? 1U : 0U);
 }
 
+/// Adds the parameters of kernels/cpu/shares.h, and gives the number of groups.
+std::int64_t add_claims(LaunchBuilder& launch, std::int64_t shares, const DeviceInfo& device) {
+    constexpr std::int64_t counters = backend::counter_count, in_cache_line = 16;
+    if (shares > largest_size) fail(ErrorKind::unsupported, "there are over 2^31 blocks");
+    const std::int64_t groups = std::min<std::int64_t>({shares, device.compute_units, counters - 1});
+    launch.scalar("shares", static_cast<std::uint32_t>(shares))
+        .scalar("counter_spacing", static_cast<std::uint32_t>(std::min(in_cache_line, counters / (groups + 1))))
+        .buffer("counters", storage_of(backend::counters_role, {DataType::i32, {counters}}), Access::write);
+    return groups;
+}
+
 std::int64_t strip_of(const View& view, Form form) {
     return form == Form::unpacked ? 0 : (form == Form::row_strips ? view.rows : view.columns).at(1).stride;
 }
@@ -74,8 +85,10 @@ backend::Launch contract(const Contraction& part, const Blocking& blocking, cons
         .scalar("block_k", static_cast<std::uint32_t>(blocking.depth))
         .scalar("panel_width", static_cast<std::uint32_t>(blocking.panel))
         .scalar("carries", blocking.carries ? 1U : 0U)
+        .scalar("keeps_a", blocking.kept_steps > 0 ? 1U : 0U)
         .scalar("a_strip", strip_of(part.a, blocking.forms.a))
         .scalar("b_strip", strip_of(part.b, blocking.forms.b));
+    const std::int64_t groups = add_claims(launch, blocking.shares(part), device);
     ViewWriter views(launch, {&part.a, &part.b, &part.c}, Parameters::all);
     add_source(launch, views, 'a', part.a, blocking.microkernel, blocking.forms.a);
     add_source(launch, views, 'b', part.b, blocking.microkernel, blocking.forms.b);
@@ -83,7 +96,7 @@ backend::Launch contract(const Contraction& part, const Blocking& blocking, cons
     const auto [a, b, sums] = blocking.local_elements();
     launch.local_reals("packed_a", a).local_reals("packed_b", b).local_reals("kept", sums);
     views.add(part.fusion);
-    return launch.in_groups(part.batch * blocking.slicing.count * blocking.blocks_m * blocking.blocks_n, 1);
+    return launch.in_groups(groups, 1);
 }
 
 backend::Launch thin(const Contraction& part, const Blocking& blocking, Along along) {

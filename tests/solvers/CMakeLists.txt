@@ -35,6 +35,10 @@ set_tests_properties(solvers_all_registered PROPERTIES PASS_REGULAR_EXPRESSION "
 lockstep_register(solvers_cpu_plain_opencl_c COMMAND test_solvers --test-suite=cpu --test-case=convolutions*
     ENVIRONMENT POCL_EXTRA_BUILD_FLAGS=-DPLAIN_OPENCL_C LOCKSTEP_TEST_SCALE=0.15)
 
+# With far more of PoCL's threads than cores, groups take over each other's shares.
+lockstep_register(solvers_cpu_many_threads COMMAND test_solvers --test-suite=cpu "--test-case=*in small blocks"
+    ENVIRONMENT POCL_MAX_PTHREAD_COUNT=19 LOCKSTEP_TEST_SCALE=0.3)
+
 # The CPU's own dot products, and then those that it may lack.
 lockstep_register(solvers_dot COMMAND test_solvers --test-suite=dot COST 30 ENVIRONMENT LOCKSTEP_PROVE=1)
 foreach(set amx_bf16 avx512_vnni)

@@ -90,7 +90,8 @@ TEST_CASE("dot products: the largest factors do not saturate") {
 
 TEST_CASE("dot products: padded layers whose taps are whole squares of words, and others") {
     for (const DataType type : types_with_dot_products()) {
-        for (const auto& [layout, channels] : {std::pair{Layout::nhwc, 64}, {Layout::nhwc, 24}, {Layout::nchw, 11}}) {
+        for (const auto& [layout, channels] :
+             {std::pair{Layout::nhwc, 64}, {Layout::nhwc, 24}, {Layout::nhwc, 3}, {Layout::nchw, 11}}) {
             for (int direction = 0; direction < (type == i8 ? 1 : 3); ++direction) {
                 check_every_solver(Convolution{.direction = Direction(direction),
                                                .type = type,
