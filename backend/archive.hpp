@@ -19,8 +19,8 @@ void transfer(Value& value, Archive& archive) {
     if constexpr (requires { value.first; }) {
         archive(value.first, value.second);
     } else if constexpr (requires { value.defines; }) {
-        auto& [name, source, defines, register_limit, kind, exact_architecture] = value;
-        archive(name, source, defines, register_limit, kind, exact_architecture);
+        auto& [name, source, defines, register_limit, kind, exact_architecture, large_register_file] = value;
+        archive(name, source, defines, register_limit, kind, exact_architecture, large_register_file);
     } else if constexpr (requires { value.parameters; }) {
         archive(value.name, value.parameters, value.required_group_size, value.max_group_size,
                 value.static_local_memory);

@@ -29,6 +29,8 @@ struct Program {
     Kind kind = Kind::portable;
     /// Build for sm_90a rather than sm_90. Inline PTX that needs it starts with the dialect's EXACT_PTX.
     bool exact_architecture = false;
+    /// On Intel's GPUs with XMX: twice the registers, and so half as many threads on each unit.
+    bool large_register_file = false;
 
     auto operator<=>(const Program&) const = default;
 };
@@ -44,8 +46,8 @@ inline constexpr std::size_t workspace_alignment = 256;
 inline constexpr Role index_fault_role = -11;
 inline constexpr std::size_t index_fault_bytes = 32;
 
-/// 32-bit counters of the handle's own, by which the groups of one launch find the last of them. A launch finds them 0,
-/// and must leave them so.
+/// 32-bit counters of the handle's own, by which the groups of one launch share out work or find the last of them. A
+/// launch finds them 0, and must leave them so.
 inline constexpr Role counters_role = -12;
 inline constexpr std::size_t counter_count = 2048;
 

@@ -17,6 +17,7 @@ namespace {
 
 std::string options_of(const backend::Program& program) {
     std::string options = "-cl-std=CL1.2 -cl-kernel-arg-info -w";
+    if (program.large_register_file) options += " -cl-intel-256-GRF-per-thread";
     for (const auto& [name, value] : program.defines) options += concat(" -D", name, '=', value);
     return options;
 }

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar
 
@@ -27,6 +27,7 @@ class Kernel:
     source: str
     defines: dict[str, str] = field(default_factory=dict)
     problem: str = ""
+    large_register_file: bool = False
 
     def options(self) -> list[str]:
         return [f"-D{name}={value}" for name, value in self.defines.items()]
@@ -186,14 +187,23 @@ class Ocloc(Compiler):
     def counts(self, kernels: Sequence[Kernel]) -> list[Counts]:
         return [self.counts_of(kernel) for kernel in kernels]
 
-    def counts_of(self, kernel: Kernel) -> Counts:
+    def counts_with_loops(self, kernels: Sequence[Kernel]) -> list[Counts]:
+        return [self.counts_of(kernel, with_loops=kernel.entry.startswith("mma_")) for kernel in kernels]
+
+    def counts_of(self, kernel: Kernel, with_loops: bool = False) -> Counts:
         with tempfile.TemporaryDirectory() as folder:
             source = Path(folder, "kernel.cl")
             source.write_text(kernel.source)
-            options = " ".join(["-cl-std=CL1.2", "-w", *kernel.options()])
+            registers = ["-cl-intel-256-GRF-per-thread"] if kernel.large_register_file else []
+            options = " ".join(["-cl-std=CL1.2", "-w", *registers, *kernel.options()])
             command = ["ocloc", "compile", "-file", str(source), "-device", self.chip, "-options", options]
-            run([ON_DRIVER, "ocloc", *command, "--format", "zebin", "-out_dir", folder])
-            return listings.from_zebin(next(Path(folder).glob("*.bin")).read_bytes(), 16 if self.chip == "pvc" else 8)
+            dumping = ["IGC_ShaderDumpEnable=1", f"IGC_DumpToCustomDir={folder}/dump/"] if with_loops else []
+            run([ON_DRIVER, "ocloc", "env", *dumping, *command, "--format", "zebin", "-out_dir", folder])
+            counts = listings.from_zebin(next(Path(folder).glob("*.bin")).read_bytes(), 16 if self.chip == "pvc" else 8)
+            if not with_loops:
+                return counts
+            last_try = max(Path(folder).glob("dump/*.asm"), key=lambda dump: dump.stat().st_mtime_ns)
+            return replace(counts, main_loop=listings.dpas_share(last_try.read_text()))
 
     def clblast_identities(self) -> list[list[str]]:
         return [["Intel", self.CARDS[self.chip][0]]]

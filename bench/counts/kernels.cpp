@@ -63,6 +63,7 @@ void list_kernels(const json& request, std::set<std::pair<backend::Program, std:
             std::cout << json{{"entry", launch->entry},
                               {"source", launch->program.source},
                               {"defines", launch->program.defines},
+                              {"large_register_file", launch->program.large_register_file},
                               {"problem", command_of(*entry.problem)}}
                       << '\n';
         }

@@ -76,3 +76,20 @@ def from_zebin(binary: bytes, register_words: int) -> Counts:
     return Counts(
         sum(map(int, scratch)), number_after("grf_count:", text) * register_words // number_after("simd_size:", text)
     )
+
+
+def dpas_share(assembly: str) -> float | None:
+    """Of the loop in Intel's assembly that has the most of those matrix instructions."""
+    mnemonics: list[str] = []
+    starts: dict[str, int] = {}
+    loops = [(0, 1)]
+    for line in assembly.splitlines():
+        code = re.sub(r"//.*|\([^)]*\)", "", line).split()
+        if code and code[0].endswith(":"):
+            starts[code[0][:-1]] = len(mnemonics)
+        elif code:
+            mnemonics.append(code[0])
+            bodies = (mnemonics[starts[word] :] for word in code[1:] if word in starts)
+            loops += [(sum(name.startswith("dpas") for name in body), len(body)) for body in bodies]
+    most, length = max(loops)
+    return most / length or None

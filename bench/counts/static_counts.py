@@ -24,6 +24,7 @@ LEAST_WAVES, LEAST_SHARE = 2, 0.8
 MATRIX_ONLY = ("gfx90a", "gfx942", "gfx1201", "pvc")
 MATRIX_CHIPS = ("gfx908", "gfx1100", "dg2", *MATRIX_ONLY)
 LEAST_MATRIX_SHARE = 0.14  # NVIDIA's f16 loop has from 31%, of instructions that do half as much as AMD's.
+LEAST_DPAS_SHARE = 0.045  # Intel's compiler spills the larger tiles that would raise it.
 KERNELS_IN_PROCESS = 8
 # Elsewhere `fma` is one instruction, and what looks like the routine converts a 64-bit integer.
 CHIPS_WITH_SOFTWARE_FMA = ("polaris10", "vega10", "navi10")
@@ -102,7 +103,7 @@ def check_matrix_gemm(compiler: Compiler) -> Iterator[str]:
         print(row(kernel.entry, counts, kernel.problem))
         if counts.scratch:
             yield f"the large GEMM has scratch: {kernel.problem}"
-        if isinstance(compiler, Rocm) and (counts.main_loop or 0) < LEAST_MATRIX_SHARE:
+        if (counts.main_loop or 0) < (LEAST_DPAS_SHARE if isinstance(compiler, Ocloc) else LEAST_MATRIX_SHARE):
             yield f"the large GEMM's main loop is {counts.main_loop or 0:.1%} matrix instructions: {kernel.problem}"
 
 

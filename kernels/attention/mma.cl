@@ -1,9 +1,10 @@
-// Attention on NVIDIA's and AMD's matrix units, in the passes of tiled.cl. One header of matrix/instructions/ comes before this file.
+// Attention on any maker's matrix units, in the passes of tiled.cl. One header of matrix/instructions/ comes before this file.
 //
 // The features of q and k are the FIRST ones, padded to SIZE, and those of v and dy the SECOND, padded to WIDTH. A group finds
 // PART_SIZE and PART_WIDTH columns of the results, which have RESULT_PARTS. With the option PREFETCHES, the other side's next rows
 // wait in registers. A group sets its `spoilt` word if a result is not finite, and tiled.cl then mends it.
 #include "attention/terms.h"
+#include "dialect/repeat.h"
 #include "attention/own_tile.h"
 #include "attention/row_dot.h"
 #include "attention/mma_tiles.h"
@@ -84,19 +85,21 @@ FUNCTION bool write_results(GLOBAL Element* RESTRICT data, const Matrix* matrix,
     long starts[LANE_ROWS];
     EACH_ROW(r) starts[r] = offset_in(matrix, first_own + OWN_ROW(r), 0) + first_column;
     bool is_finite = true;
-    UNROLL for (int i = 0; i < SUM_COUNT(columns); i += 2) {
-        const int r = ROW_OF_SUM(columns, i), column = COLUMN_OF_SUM(columns, i);
-        const float low = SUM_AT(sums, i) * factors[r], high = SUM_AT(sums, i + 1) * factors[r];
-        if (first_own + OWN_ROW(r) < rows && first_column + column < matrix->columns) {
-            *(GLOBAL uint*)(data + starts[r] + column) = narrowed_pair(low, high);
-            is_finite &= IS_FINITE(low) & IS_FINITE(high);
-        }
-    }
+#define WRITE_PAIR(pair)                                                                                    \
+    do {                                                                                                    \
+        const int i = 2 * pair, r = ROW_OF_SUM(columns, i), column = COLUMN_OF_SUM(columns, i);             \
+        const float low = SUM_AT(sums, i) * factors[r], high = SUM_AT(sums, i + 1) * factors[r];            \
+        if (first_own + OWN_ROW(r) < rows && first_column + column < matrix->columns) {                     \
+            *(GLOBAL uint*)(data + starts[r] + column) = narrowed_pair(low, high);                          \
+            is_finite &= IS_FINITE(low) & IS_FINITE(high);                                                  \
+        }                                                                                                   \
+    } while (false)
+    REPEAT(SUM_COUNT(columns) / 2, WRITE_PAIR);
     return is_finite;
 }
 
-KERNEL(THREADS) mma_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETERS, uint heads, uint tiles,
-                              GLOBAL uint* spoilt, long spoilt_offset GRID_PARAMETERS) {
+WAVE_ATTRIBUTE KERNEL(THREADS) mma_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETERS, uint heads, uint tiles,
+                                             GLOBAL uint* spoilt, long spoilt_offset GRID_PARAMETERS) {
     SHARED __attribute__((aligned(LINE_BYTES))) uchar memory[HOLDS ? LARGER(OWN_BYTES, OTHER_BYTES) : OWN_BYTES + OTHER_BYTES];
     SHARED uint non_finite[1];
     DECLARE_EXCHANGE;
@@ -189,21 +192,24 @@ KERNEL(THREADS) mma_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETERS
 #if PASS == KEY_GRADIENTS
         float slopes[SCORES];
         find_scores(exchange, slopes, WIDTH, held_second, &own_second, &other_second);
-        EACH_SCORE(i) {
-            LOCAL const Query* query = of_columns + COLUMN_OF(i);
-            const uint key = first_own + OWN_ROW(ROW_OF(i));
-            const float found = share_of(LOGIT_OF(scores[i], *query, key), query->base) * query->inverse;
-            const float weight = key < query->keys_seen ? found : 0;
-            slopes[i] = weight * (AFTER_DROPOUT(slopes[i], query->draw, key) - query->mean_slope);
-            scores[i] = AFTER_DROPOUT(weight, query->draw, key);
-            FINISH(scores[i]);
-            FINISH(slopes[i]);
-            if (i % 8 == 7) END_PHASE();
-        }
+#define WEIGH(i)                                                                                    \
+    do {                                                                                            \
+        LOCAL const Query* query = of_columns + COLUMN_OF(i);                                       \
+        const uint key = first_own + OWN_ROW(ROW_OF(i));                                            \
+        const float found = share_of(LOGIT_OF(scores[i], *query, key), query->base) * query->inverse; \
+        const float weight = key < query->keys_seen ? found : 0;                                    \
+        slopes[i] = weight * (AFTER_DROPOUT(slopes[i], query->draw, key) - query->mean_slope);      \
+        scores[i] = AFTER_DROPOUT(weight, query->draw, key);                                        \
+        FINISH(scores[i]);                                                                          \
+        FINISH(slopes[i]);                                                                          \
+        if (i % 8 == 7) END_PHASE();                                                                \
+    } while (false)
+        REPEAT(SCORES, WEIGH);
         add_weighted(exchange, first_sums, PART_SIZE, slopes, &other_first);
         add_weighted(exchange, second_sums, PART_WIDTH, scores, &other_second);
 #else
-        EACH_SCORE(i) scores[i] = LOGIT_OF(scores[i], of_rows[ROW_OF(i)], KEY_OF(i));
+#define FIND_LOGIT(i) scores[i] = LOGIT_OF(scores[i], of_rows[ROW_OF(i)], KEY_OF(i))
+        REPEAT(SCORES, FIND_LOGIT);
         if (first + COLUMNS > seen_by_all) {
             EACH_SCORE(i) {
                 const int seen = (int)(of_rows[ROW_OF(i)].keys_seen - first - FIRST_COLUMN);
@@ -223,16 +229,18 @@ KERNEL(THREADS) mma_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETERS
             of_rows[r].base = base_of(top), factors[r] = share_of(tops[r], base_of(top));
             tops[r] = top, totals[r] *= factors[r];
         }
-        EACH_SCORE(i) {
-            const Query* query = of_rows + ROW_OF(i);
-            const float share = share_of(scores[i], query->base);
-            totals[ROW_OF(i)] += share;
 #if IS_BACKWARD
-            scores[i] = share * (AFTER_DROPOUT(slopes[i], query->draw, KEY_OF(i)) - query->mean_slope);
+#define WEIGHT_OF(share, query, i) (share * (AFTER_DROPOUT(slopes[i], query.draw, KEY_OF(i)) - query.mean_slope))
 #else
-            scores[i] = AFTER_DROPOUT(share, query->draw, KEY_OF(i));
+#define WEIGHT_OF(share, query, i) AFTER_DROPOUT(share, query.draw, KEY_OF(i))
 #endif
-        }
+#define WEIGH(i)                                                          \
+    do {                                                                  \
+        const float share = share_of(scores[i], of_rows[ROW_OF(i)].base); \
+        totals[ROW_OF(i)] += share;                                       \
+        scores[i] = WEIGHT_OF(share, of_rows[ROW_OF(i)], i);              \
+    } while (false)
+        REPEAT(SCORES, WEIGH);
 #if IS_BACKWARD
         EACH_SUM(PART_SIZE, i) SUM_AT(first_sums, i) *= factors[ROW_OF_SUM(PART_SIZE, i)];
         add_weighted(exchange, first_sums, PART_SIZE, scores, &other_first);

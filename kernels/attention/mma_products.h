@@ -1,7 +1,7 @@
 // The two products of mma.cl. A wave has OWN_ATOMS atoms of own rows, and meets COLUMNS rows of the other side at once.
 //
 // The weights that come of the first product never leave their registers. So the own rows are that factor of the instruction
-// whose fragment lies as its sums do: A on NVIDIA, and B on AMD.
+// whose fragment lies as its sums do: A on NVIDIA, and B on AMD and Intel.
 #define ATOM_SUMS (ATOM_M * ATOM_N / WAVE)
 #define BAND_SUMS ATOM_SUMS
 #define A_ALONG_DEPTH 1
@@ -55,7 +55,7 @@ typedef AFragment OtherFragment;
 #define STEP_DEPTH (ATOM_BYTES / ELEMENT_BYTES)
 #define STEPS_FOR(depth) (((depth) + STEP_DEPTH - 1) / STEP_DEPTH)
 #define READ_STEP(read, fragment, start, lines, line, step) \
-    read(exchange, fragment, CHUNK_OF(start, lines, (step) / STEPS_FOR(BLOCK)), line, (step) % STEPS_FOR(BLOCK))
+    read(exchange, fragment, CHUNK_OF(start + UNHOISTED(0), lines, (step) / STEPS_FOR(BLOCK)), line, (step) % STEPS_FOR(BLOCK))
 #define EACH_ATOM(a) UNROLL for (int a = 0; a < OWN_ATOMS; a++)
 
 // For RDNA, LLVM would start so many reads early that it spills. No read moves into an earlier phase, and no value that is
@@ -81,20 +81,23 @@ FUNCTION void multiply_atoms(Exchange exchange, Sums* sums, int columns, int ato
     }
 }
 
+FUNCTION void add_step_of_scores(Exchange exchange, Sums* sums, int step, OwnStep* held, const Tile* own, const Tile* other) {
+    OwnStep fresh;
+    if (!HOLDS) read_own_step(exchange, fresh, own, step);
+    UNROLL for (int atom = 0; atom < COLUMNS / OTHER_ATOM; atom++) {
+        OtherFragment fragment;
+        READ_STEP(read_other, fragment, other->plain, COLUMNS, atom * OTHER_ATOM, step);
+        multiply_atoms(exchange, sums, COLUMNS, atom, HOLDS ? held[step] : fresh, fragment);
+    }
+    if (step % (128 / COLUMNS) == 128 / COLUMNS - 1) END_PHASE();
+}
+
 // The dot products of the own rows with the others. With the option HOLDS, the own rows are in `held` and not in their tile.
 FUNCTION void find_scores(Exchange exchange, float scores[SCORES], int depth, OwnStep* held, const Tile* own, const Tile* other) {
     Sums sums[SCORES / SUMS_WIDTH];
     UNROLL for (int i = 0; i < SCORES; i++) SUM_AT(sums, i) = 0;
-    UNROLL for (int step = 0; step < STEPS_FOR(depth); step++) {
-        OwnStep fresh;
-        if (!HOLDS) read_own_step(exchange, fresh, own, step);
-        UNROLL for (int atom = 0; atom < COLUMNS / OTHER_ATOM; atom++) {
-            OtherFragment fragment;
-            READ_STEP(read_other, fragment, other->plain, COLUMNS, atom * OTHER_ATOM, step);
-            multiply_atoms(exchange, sums, COLUMNS, atom, HOLDS ? held[step] : fresh, fragment);
-        }
-        if (step % (128 / COLUMNS) == 128 / COLUMNS - 1) END_PHASE();
-    }
+#define ADD_STEP_OF_SCORES(step) add_step_of_scores(exchange, sums, step, held, own, other)
+    REPEAT(STEPS_FOR(depth), ADD_STEP_OF_SCORES);
     UNROLL for (int i = 0; i < SCORES; i++) scores[i] = SUM_AT(sums, i);
     END_PHASE();
 }
@@ -110,36 +113,41 @@ FUNCTION uint pair_of_weights(float low, float high) {
 #endif
 }
 
+FUNCTION void add_weighted_step(Exchange exchange, Sums* sums, int columns, const float weights[SCORES], const Tile* other, int step) {
+    END_PHASE();
+    OwnStep narrowed;
+    EACH_ATOM(a) {
+        const float* of_step = weights + a * SUMS_FOR(COLUMNS) + step * SUMS_FOR(STEP_DEPTH);
+        UNROLL for (int i = 0; i < SUMS_FOR(STEP_DEPTH) / 2; i++) narrowed[a][i] = pair_of_weights(of_step[2 * i], of_step[2 * i + 1]);
+#ifdef HALVES_REPEAT_FACTORS
+        join_halves(exchange, narrowed[a]);
+#endif
+    }
+    UNROLL for (int atom = 0; atom < columns / OTHER_ATOM; atom++) {
+        OtherFragment fragment;
+#if TURNS
+        READ_STEP(read_other, fragment, other->turned, other->summed_chunks * BLOCK, atom * OTHER_ATOM, step);
+#else
+        read_b_across(exchange, fragment, CHUNK_OF(other->plain, COLUMNS, other->first_summed + atom * OTHER_ATOM / BLOCK),
+                      step * STEP_DEPTH, atom * OTHER_ATOM % BLOCK);
+#endif
+        multiply_atoms(exchange, sums, columns, atom, narrowed, fragment);
+    }
+}
+
 // Adds so many features of the other rows, each row times its weight.
 FUNCTION void add_weighted(Exchange exchange, Sums* sums, int columns, const float weights[SCORES], const Tile* other) {
-    UNROLL for (int step = 0; step < STEPS_FOR(COLUMNS); step++) {
-        END_PHASE();
-        OwnStep narrowed;
-        EACH_ATOM(a) {
-            const float* of_step = weights + a * SUMS_FOR(COLUMNS) + step * SUMS_FOR(STEP_DEPTH);
-            UNROLL for (int i = 0; i < SUMS_FOR(STEP_DEPTH) / 2; i++) narrowed[a][i] = pair_of_weights(of_step[2 * i], of_step[2 * i + 1]);
-#ifdef HALVES_REPEAT_FACTORS
-            join_halves(exchange, narrowed[a]);
-#endif
-        }
-        UNROLL for (int atom = 0; atom < columns / OTHER_ATOM; atom++) {
-            OtherFragment fragment;
-#if TURNS
-            READ_STEP(read_other, fragment, other->turned, other->summed_chunks * BLOCK, atom * OTHER_ATOM, step);
-#else
-            read_b_across(exchange, fragment, CHUNK_OF(other->plain, COLUMNS, other->first_summed + atom * OTHER_ATOM / BLOCK),
-                          step * STEP_DEPTH, atom * OTHER_ATOM % BLOCK);
-#endif
-            multiply_atoms(exchange, sums, columns, atom, narrowed, fragment);
-        }
-    }
+#define ADD_WEIGHTED_STEP(step) add_weighted_step(exchange, sums, columns, weights, other, step)
+    REPEAT(STEPS_FOR(COLUMNS), ADD_WEIGHTED_STEP);
 }
 
 // Gives each member of a team the sum of their values, or the highest.
 FUNCTION float joined_in_team(Exchange exchange, bool is_sum, float value) {
+#if TEAM > 1
     UNROLL for (int lanes = TEAM_STRIDE; lanes < TEAM * TEAM_STRIDE; lanes *= 2) {
         const float theirs = from_lane_xor(exchange, value, lanes);
         value = is_sum ? value + theirs : higher(value, theirs);
     }
+#endif
     return value;
 }

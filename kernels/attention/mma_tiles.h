@@ -9,6 +9,9 @@
 #ifndef DEPTH_OF_ROW
 #define DEPTH_OF_ROW(row) (row)
 #endif
+#ifndef UNHOISTED
+#define UNHOISTED(value) (value)
+#endif
 
 // All but `first_summed` are constants.
 typedef struct {
@@ -76,19 +79,19 @@ FUNCTION void stash_piece(Piece words, const Tile* tile, uint piece) {
 
 FUNCTION void fetch_tile(Piece* pieces, const Tile* tile, GLOBAL const Element* RESTRICT data, const Matrix* matrix, uint first_row,
                          uint first_column) {
-    UNROLL for (int i = 0; i < PIECE_ROUNDS(tile->rows, tile->chunks); i++) {
-        fetch_piece(pieces[i], tile, local_id() + i * THREADS, data, matrix, first_row, first_column);
-    }
+#define FETCH_PIECE(i) fetch_piece(pieces[i], tile, UNHOISTED(local_id()) + i * THREADS, data, matrix, first_row, first_column)
+    REPEAT(PIECE_ROUNDS(tile->rows, tile->chunks), FETCH_PIECE);
 }
 
 FUNCTION void stash_tile(Piece* pieces, const Tile* tile) {
-    UNROLL for (int i = 0; i < PIECE_ROUNDS(tile->rows, tile->chunks); i++) stash_piece(pieces[i], tile, local_id() + i * THREADS);
+#define STASH_PIECE(i) stash_piece(pieces[i], tile, UNHOISTED(local_id()) + i * THREADS)
+    REPEAT(PIECE_ROUNDS(tile->rows, tile->chunks), STASH_PIECE);
 }
 
 // Both at once, in few registers.
 FUNCTION void copy_tile(const Tile* tile, GLOBAL const Element* RESTRICT data, const Matrix* matrix, uint first_row,
                         uint first_column) {
-    NO_UNROLL for (uint piece = local_id(); piece < PIECES_IN(tile->rows, tile->chunks); piece += THREADS) {
+    NO_UNROLL for (uint piece = UNHOISTED(local_id()); piece < PIECES_IN(tile->rows, tile->chunks); piece += THREADS) {
         Piece words;
         fetch_piece(words, tile, piece, data, matrix, first_row, first_column);
         stash_piece(words, tile, piece);

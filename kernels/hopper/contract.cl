@@ -7,6 +7,7 @@
 #define HAS_STMATRIX
 #include "tensor_cores/ptx.h"
 #include "tensor_cores/jobs.h"
+#include "hopper/schedule.h"
 #include "hopper/ring.h"
 #include "hopper/tensor_map.h"
 
@@ -34,18 +35,23 @@
 #define CONSUMERS (A_TILE / 64)
 #define ANY_MAPPED (A_MAPPED || B_MAPPED)
 #define ANY_GATHERED (!A_MAPPED || !B_MAPPED)
-#define THREADS (CONSUMERS * WARPGROUP + (ANY_GATHERED ? WARPGROUP : 32))
+#define THREADS (CONSUMERS * WARPGROUP + (ANY_GATHERED ? PRODUCERS * WARPGROUP : 32))
 #define ALL_BUFFER_BYTES (CONSUMERS * C_BUFFERS * CHUNK_BYTES)
 
 // An operand that stays has the same tiles in every job, and they fill the ring evenly. It is loaded in the first lap
 // only: with every group reading a few lines again and again, those lines would set the pace.
-FUNCTION void produce(Jobs jobs, uint count, Operand a, Operand b, ulong maps, Ring ring, uint stages,
-                      bool a_stays, bool b_stays, bool is_first_warp) {
+//
+// Gathering a small tile takes longer than multiplying it, so PRODUCERS warpgroups may take the steps in turns.
+FUNCTION void produce(Schedule schedule, Operand a, Operand b, ulong maps, Ring ring, uint stages, bool a_stays, bool b_stays,
+                      uint warp) {
+    const bool is_first_warp = warp % 4 == 0;
+    uint turn = warp / 4;
     if (A_MAPPED && is_first_warp) acquire_map(maps);
     if (B_MAPPED && is_first_warp) acquire_map(maps + MAP_BYTES);
     bool is_first_lap = true;
-    NO_UNROLL for (uint number = group_id(); number < count; number += group_count()) {
-        Job job = job_numbered(jobs, number);
+    NO_UNROLL for (uint number = group_id(); number < schedule.count; number = next_number(number)) {
+        const Assignment assignment = assignment_of(schedule, number);
+        const Job job = assignment.job;
         bool loads_a = !a_stays || is_first_lap, loads_b = !b_stays || is_first_lap;
         uint mapped_lines = 0;
 #if A_MAPPED
@@ -60,23 +66,25 @@ FUNCTION void produce(Jobs jobs, uint count, Operand a, Operand b, ulong maps, R
         b_Loader b_loader;
         b_start(&b_loader, b, job.column, job.batch);
 #endif
-        NO_UNROLL for (uint depth = job.begin; depth < job.end; depth += TILE_K, advance(&ring)) {
+        Step step = first_step(schedule, assignment);
+        NO_UNROLL for (uint left = assignment.steps; left > 0; left--, step = next_step(schedule, step), advance(&ring)) {
+            if (turn++ % PRODUCERS != 0) continue;
             uint a_tile = stages + ring.stage * STAGE_BYTES, b_tile = a_tile + TILE_BYTES(A), full = full_barrier(ring);
             await_empty(ring);
             if (ANY_MAPPED && is_first_warp && is_elected()) {
                 arrive_expecting(full, mapped_lines * LINE_BYTES);
 #if A_MAPPED
-                if (loads_a) a_load(maps, a, job.row, job.batch, depth, a_tile, full);
+                if (loads_a) a_load(maps, a, job.row, job.batch, step.depth, a_tile, full);
 #endif
 #if B_MAPPED
-                if (loads_b) b_load(maps + MAP_BYTES, b, job.column, job.batch, depth, b_tile, full);
+                if (loads_b) b_load(maps + MAP_BYTES, b, job.column, job.batch, step.depth, b_tile, full);
 #endif
             }
 #if !A_MAPPED
-            if (loads_a) a_load(&a_loader, a, depth, jobs.k, a_tile);
+            if (loads_a) a_load(&a_loader, a, step.depth, step.end, a_tile, 0, 1);
 #endif
 #if !B_MAPPED
-            if (loads_b) b_load(&b_loader, b, depth, jobs.k, b_tile);
+            if (loads_b) b_load(&b_loader, b, step.depth, step.end, b_tile, 0, 1);
 #endif
             if (ANY_GATHERED) arrive_after_vectors(full);
         }
@@ -85,21 +93,20 @@ FUNCTION void produce(Jobs jobs, uint count, Operand a, Operand b, ulong maps, R
     if (ANY_GATHERED) PTX("cp.async.wait_all;" ::: "memory");
 }
 
-FUNCTION void sum_job(REAL sums[SUM_COUNT], Job job, Ring* ring, uint stages, uint warpgroup) {
+FUNCTION void sum_job(REAL sums[SUM_COUNT], uint steps, Ring* ring, uint stages, uint warpgroup) {
     bool speaks_for_warp = local_id() % 32 == 0;
     // A stage is given back one step late, so that the tensor cores always have a multiply to go on with.
-    uint depth = job.begin, in_use = 0;
+    uint step = 0, in_use = 0;
     NO_UNROLL do {
         uint a_tile = stages + ring->stage * STAGE_BYTES;
         await_full(*ring);
         if (ANY_GATHERED) fence_for_async_units();
-        start_multiply(sums, a_tile + warpgroup * BLOCK_BYTES, a_tile + TILE_BYTES(A), depth == job.begin);
+        start_multiply(sums, a_tile + warpgroup * BLOCK_BYTES, a_tile + TILE_BYTES(A), step == 0);
         AWAIT_MULTIPLIES(1);
-        if (depth != job.begin && speaks_for_warp) arrive(in_use);
+        if (step != 0 && speaks_for_warp) arrive(in_use);
         in_use = empty_barrier(*ring);
         advance(ring);
-        depth += TILE_K;
-    } while (depth < job.end);
+    } while (++step < steps);
     AWAIT_MULTIPLIES(0);
     PIN_SUMS(B_TILE, sums);
     if (speaks_for_warp) arrive(in_use);
@@ -114,7 +121,7 @@ FUNCTION void sum_job(REAL sums[SUM_COUNT], Job job, Ring* ring, uint stages, ui
 #endif
 
 KERNEL(THREADS) hopper_contract(CONTRACTION_PARAMETERS, uint batches, uint ring_length, uint a_stays,
-                                uint b_stays JOINING_PARAMETERS MAP_PARAMETERS) {
+                                uint b_stays PHASE_PARAMETERS JOINING_PARAMETERS MAP_PARAMETERS) {
     SHARED uchar memory[PATTERN_BYTES + STAGES * STAGE_BYTES + ALL_BUFFER_BYTES + RING_BARRIER_BYTES + 8 * CONSUMERS * C_BUFFERS];
     uint stages = (local_address(memory) + PATTERN_BYTES - 1) / PATTERN_BYTES * PATTERN_BYTES;
     uint buffers = stages + STAGES * STAGE_BYTES, warp = warp_id(), warpgroup = warp / 4;
@@ -141,17 +148,19 @@ KERNEL(THREADS) hopper_contract(CONTRACTION_PARAMETERS, uint batches, uint ring_
     group_barrier();
 
     const Jobs jobs = JOBS;
-    uint count = jobs.tiles_m * jobs.tiles_n * batches * slices;
-    if (warpgroup == CONSUMERS) {
-        produce(jobs, count, a_operand, b_operand, maps, ring, stages, a_stays, b_stays, warp == 4 * CONSUMERS);
+    const Schedule schedule = SCHEDULE(jobs);
+    if (warpgroup >= CONSUMERS) {
+        produce(schedule, a_operand, b_operand, maps, ring, stages, a_stays, b_stays, warp - 4 * CONSUMERS);
     } else {
         REAL sums[SUM_COUNT];
         UNROLL for (int i = 0; i < SUM_COUNT; i++) sums[i] = 0;
 #if C_MAPPED
-        Ahead ahead = begin_mapped_output(&output, mapped, jobs, count);
+        Ahead ahead = begin_mapped_output(&output, mapped, jobs, schedule.count);
 #endif
-        NO_UNROLL for (uint number = group_id(); number < count; number += group_count()) {
-            Job job = job_numbered(jobs, number);
+        NO_UNROLL for (uint number = group_id(); number < schedule.count; number = next_number(number)) {
+            const Assignment assignment = assignment_of(schedule, number);
+            Job job = assignment.job;
+            output.m = assignment.end_row;
             job.row += warpgroup * 64;
             const Fusion fusion = FUSION(job.batch);
 #if C_MAPPED
@@ -159,7 +168,7 @@ KERNEL(THREADS) hopper_contract(CONTRACTION_PARAMETERS, uint batches, uint ring_
             read_row_biases(&biases, &output, &fusion, job.row);
             prefetch_old_values(mapped, job);
 #endif
-            sum_job(sums, job, &ring, stages, warpgroup);
+            sum_job(sums, assignment.steps, &ring, stages, warpgroup);
 #if MENDS
             mend(sums, a_operand, b_operand, job);
 #endif

@@ -16,7 +16,7 @@ FUNCTION void copy_unsplit(Address to, Operand operand, bool rows_are_contiguous
         const uint i = rows_are_contiguous ? element % rows : element / MENDING_DEPTH;
         const uint p = rows_are_contiguous ? element / rows : element % MENDING_DEPTH;
         const Place row = locate_row(operand.view, first_row + i), column = locate(operand.view.columns, first_depth + p);
-        copy_vector(4, to + p * MENDING_PITCH + 4 * i, operand.data + job.batch * operand.batch_stride + offset_of(row, column),
+        copy_vector(4, true, to + p * MENDING_PITCH + 4 * i, operand.data + job.batch * operand.batch_stride + offset_of(row, column),
                     first_row + i < operand.rows && first_depth + p < job.end && is_inside(operand.view.window, row, column));
     }
 }

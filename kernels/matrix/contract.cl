@@ -7,9 +7,6 @@
 #define WARPS_M (A_TILE / WARP_TILE_M)
 #define LOADING_THREADS THREADS
 #define C_MAPPED 0
-#ifndef WAVE_ATTRIBUTE
-#define WAVE_ATTRIBUTE
-#endif
 #include "common/grid.h"
 #include "tensor_cores/jobs.h"
 
@@ -29,11 +26,14 @@
 #define B_IN(stage) (stages + (stage) * STAGE_BYTES + TILE_BYTES(A))
 #define READ_STEP(fragments, stage, step) read_step(exchange, fragments, A_IN(stage), B_IN(stage), first_row, first_column, step)
 
+#define STEPS (DEPTH_BYTES / ATOM_BYTES)
+// A deep stage is copied a part at each step, since all its copies at once would hold up the reads of local memory.
+#define COPY_PARTS (STEPS > 2 ? STEPS : 1)
 // Past the job's end it copies zeros, so that the loop has no branch, and waiting can count the batches.
-#define COPY_STAGE(stage, depth)                                \
-    a_load(&a_loader, a_operand, depth, job.end, A_IN(stage)); \
-    b_load(&b_loader, b_operand, depth, job.end, B_IN(stage)); \
-    CLOSE_BATCH_OF_COPIES()
+#define COPY_PART(stage, depth, part)                                             \
+    a_load(&a_loader, a_operand, depth, job.end, A_IN(stage), part, COPY_PARTS); \
+    b_load(&b_loader, b_operand, depth, job.end, B_IN(stage), part, COPY_PARTS); \
+    if (part == COPY_PARTS - 1) CLOSE_BATCH_OF_COPIES()
 #define FETCH_STAGE(depth, is_last) a_fetch(&a_loader, a_operand, depth, is_last, k), b_fetch(&b_loader, b_operand, depth, is_last, k)
 
 WAVE_ATTRIBUTE KERNEL(THREADS) mma_contract(CONTRACTION_PARAMETERS GRID_PARAMETERS) {
@@ -58,23 +58,30 @@ WAVE_ATTRIBUTE KERNEL(THREADS) mma_contract(CONTRACTION_PARAMETERS GRID_PARAMETE
 #if ASYNC
     // A stage is an even number of steps, and each is read while the one before it is multiplied.
     Fragments even, odd;
-    NO_UNROLL for (int stage = 0; stage < STAGES; stage++) {
-        COPY_STAGE(stage, job.begin + stage * TILE_K);
+    NO_UNROLL for (int stage = 0; stage < STAGES - 1; stage++) {
+        UNROLL for (int part = 0; part < COPY_PARTS; part++) {
+            COPY_PART(stage, job.begin + stage * TILE_K, part);
+        }
     }
-    AWAIT_COPIES(STAGES - 1);
+    COPY_PART(STAGES - 1, job.begin + (STAGES - 1) * TILE_K, 0);
+    AWAIT_COPIES(STAGES - 1 - (COPY_PARTS > 1));
     group_barrier();
     READ_STEP(&even, 0, 0);
-    NO_UNROLL for (uint depth = job.begin, stage = 0; depth < job.end; depth += TILE_K) {
-        const uint spent = stage;
+    NO_UNROLL for (uint depth = job.begin, stage = 0, spent = STAGES - 1; depth < job.end; depth += TILE_K) {
+        const uint filling = spent;
+        spent = stage;
         stage = stage + 1 == STAGES ? 0 : stage + 1;
-        UNROLL for (int step = 1; step < DEPTH_BYTES / ATOM_BYTES; step++) {
+        UNROLL for (int step = 1; step < STEPS; step++) {
             READ_STEP(step % 2 ? &odd : &even, spent, step);
+            if (step < COPY_PARTS) {
+                COPY_PART(filling, depth + (STAGES - 1) * TILE_K, step);
+            }
             multiply_step(exchange, sums, step % 2 ? &even : &odd);
         }
         AWAIT_COPIES(STAGES - 2);
         group_barrier();
         READ_STEP(&even, stage, 0);
-        COPY_STAGE(spent, depth + STAGES * TILE_K);
+        COPY_PART(spent, depth + STAGES * TILE_K, 0);
         multiply_step(exchange, sums, &odd);
     }
     AWAIT_COPIES(0);
@@ -85,7 +92,7 @@ WAVE_ATTRIBUTE KERNEL(THREADS) mma_contract(CONTRACTION_PARAMETERS GRID_PARAMETE
         a_stash(&a_loader, A_IN(stage)), b_stash(&b_loader, B_IN(stage));
         group_barrier();
         if (depth + TILE_K < job.end) FETCH_STAGE(depth, false);
-        UNROLL for (int step = 0; step < DEPTH_BYTES / ATOM_BYTES; step++) {
+        UNROLL for (int step = 0; step < STEPS; step++) {
             Fragments fragments;
             READ_STEP(&fragments, stage, step);
             multiply_step(exchange, sums, &fragments);

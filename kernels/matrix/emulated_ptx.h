@@ -8,7 +8,8 @@ FUNCTION void copy_elements(int size, Address to, GLOBAL const STORED(INPUT)* fr
     for (uint e = 0; e < size; e++) ((LOCAL STORED(INPUT)*)to)[e] = e < count ? from[e] : 0;
 }
 
-#define copy_vector(bytes, to, from, is_real) copy_elements((bytes) / ELEMENT_BYTES, to, from, (is_real) ? 16 : 0)
+#define element_at(data, offset) ((data) + (offset))
+#define copy_vector(bytes, is_cached, to, from, is_real) copy_elements((bytes) / ELEMENT_BYTES, to, from, (is_real) ? 16 : 0)
 #define copy_part_of_vector(to, from, count) copy_elements(16 / ELEMENT_BYTES, to, from, count)
 
 // Lane 4 * i + j has elements 2 * j and 2 * j + 1 of line i of an 8 x 8 matrix. Here each lane has put a line in its slot.
@@ -28,13 +29,13 @@ FUNCTION void read_matrices(Exchange exchange, uint held[4], Address address, bo
     group_barrier();
 }
 
-FUNCTION void write_transposed(Exchange exchange, Address to, uint pair) {
+FUNCTION uint transposed_pair(Exchange exchange, uint pair) {
     LOCAL ushort* line = (LOCAL ushort*)SLOT_OF(exchange, local_id() % WAVE / 4);
     for (int e = 0; e < 2; e++) line[local_id() % 4 * 2 + e] = (ushort)(pair >> 16 * e);
     group_barrier();
     pair = pair_of_matrix(exchange, 0, true);
-    for (int e = 0; e < 2; e++) ((LOCAL ushort*)to)[e] = (ushort)(pair >> 16 * e);
     group_barrier();
+    return pair;
 }
 
 // To the nearest, and a tie away from zero.

@@ -1,6 +1,6 @@
-// Convolutions in groups of GROUP_CHANNELS (4, 8 or 16), with the channels last, on NVIDIA's mma.sync. A group of work-items
+// Convolutions in groups of GROUP_CHANNELS (4, 8, 16 or 32), with the channels last, on NVIDIA's mma.sync. A group of work-items
 // takes SLAB channels of some tiles of an image, and each warp 16 of those. It copies a tile's patch to local memory once,
-// and reads every tap from there, while the next tile's is on its way.
+// and reads every tap from there, while the next tiles' are on their way.
 //
 // A tile is `height` x `width` cells. A cell is one pixel, or in a data gradient DIVISOR_H x DIVISOR_W: one of each phase.
 #include "common/grid.h"
@@ -9,8 +9,11 @@
 #define THREADS 128
 #define SLAB 64
 #define TAPS (FILTER_H * FILTER_W)
-// Of a pixel in local memory. With the gap, the same 16 bytes of 8 neighbours cover every bank.
-#define PITCH (SLAB * ELEMENT_BYTES + 16)
+#define SIXTEENS LARGER(1, GROUP_CHANNELS / 16)  // Of channels in a patch, that a warp reads.
+
+// Where a pixel lies in its row in local memory. With a gap after each cell's pixels, the same 16 bytes of 8 neighbouring cells
+// cover every bank. The host chooses `row_bytes` so that they do across the end of a row too.
+#define PLACE_IN_ROW(column, move) ((column) * SLAB * ELEMENT_BYTES + (column) / (move) * 16)
 
 // Divides a number below 1024 by one below 1024.
 #define RECIPROCAL_OF(divisor) (((1u << 20) + (divisor) - 1) / (divisor))
@@ -21,45 +24,49 @@
 #define REACH(axis, phase, tap) ((phase) + (tap) * TAP_MOVE##axis + SHIFT##axis)
 #define MEETS(axis, phase, tap) (REACH(axis, phase, tap) % DIVISOR##axis == 0)
 
-#define TILE_PARAMETERS \
-    uint channels, uint height, uint width, uint patch_height, uint patch_width, uint slice_tiles, REAL alpha, REAL beta, \
-        INDEX count, TILING_PARAMETERS, GLOBAL const ushort* RESTRICT a, PLANES_PARAMETERS(a)
+#define TILE_PARAMETERS                                                                                                       \
+    uint channels, uint height, uint width, uint patch_height, uint patch_width, uint row_bytes, uint stage_bytes,            \
+        uint slice_tiles, REAL alpha, REAL beta, INDEX count, TILING_PARAMETERS, GLOBAL const ushort* RESTRICT a, PLANES_PARAMETERS(a)
 #define SLABS ((channels + SLAB - 1) / SLAB)
-#define STAGE_SIZE (ROOM * PITCH)
 
-// A kernel has two stages of `memory`, and defines COPY_TILE(stage, corner). AWAIT_TILE gives it a tile's `corner` and `stage`.
-#define CORNER(number) corner_of(tiling, number, GROUP % SLABS, height, width)
-#define START_TILES                                                                                           \
-    const Tiling tiling = TILING;                                                                             \
+// A kernel has STAGES stages from `stages` on, and defines COPY_TILE(stage, corner). AWAIT_TILE gives it a tile's `corner` and `stage`.
+#define CORNER(number) corner_of(tiling, number, slab, height, width)
+#define COPY_IF_ANY(number, turn)                                                      \
+    if (number < end_tile) COPY_TILE(stages + (turn) * stage_bytes, CORNER(number)); \
+    CLOSE_BATCH_OF_COPIES()
+#define START_TILES                                                                                                 \
+    const Tiling tiling = TILING;                                                                                   \
     const INDEX first_tile = (INDEX)(GROUP / SLABS) * slice_tiles, end_tile = min(count, first_tile + slice_tiles); \
-    COPY_TILE(local_address(memory), CORNER(first_tile))
+    NO_UNROLL for (uint turn = 0; turn < STAGES - 1; turn++) { COPY_IF_ANY(first_tile + turn, turn); }
 #define FOR_EACH_TILE(number) NO_UNROLL for (INDEX number = first_tile; number < end_tile; number++)
-#define AWAIT_TILE(number)                                                                                    \
-    const Spot corner = CORNER(number);                                                                       \
-    const uint turn = (uint)(number - first_tile) % 2;                                                        \
-    const Address stage = local_address(memory) + turn * STAGE_SIZE;                                          \
-    CLOSE_BATCH_OF_COPIES();                                                                                  \
-    AWAIT_COPIES(0);                                                                                          \
-    group_barrier();                                                                                          \
-    if (number + 1 < end_tile) COPY_TILE(local_address(memory) + (1 - turn) * STAGE_SIZE, CORNER(number + 1))
+#define AWAIT_TILE(number)                                  \
+    const Spot corner = CORNER(number);                     \
+    const uint turn = (uint)(number - first_tile) % STAGES; \
+    const Address stage = stages + turn * stage_bytes;      \
+    AWAIT_COPIES(STAGES - 2);                               \
+    group_barrier();                                        \
+    COPY_IF_ANY(number + STAGES - 1, (turn == 0 ? STAGES : turn) - 1)
 
-// Starts to copy `rows` x `columns` pixels from a spot on. Those outside the image, and then any up to `pixels`, are zeros.
-FUNCTION void copy_pixels(Address to, GLOBAL const ushort* data, Planes planes, Spot first, uint channels, uint rows, uint columns,
-                          uint pixels) {
-    const uint reciprocal = RECIPROCAL_OF(columns), vector = local_id() % 8;
-    first.channel += 8 * vector;
-    data += first.item * planes.item + first.channel;
-    _Pragma("unroll 2") for (uint pixel = local_id() / 8; pixel < pixels; pixel += THREADS / 8) {
-        const uint i = QUOTIENT(pixel, reciprocal), row = first.row + i, column = first.column + pixel - i * columns;
-        const bool is_real = i < rows && row < planes.height && column < planes.width && first.channel < channels;
-        copy_vector(16, to + pixel * PITCH + 16 * vector, data + (is_real ? row * planes.row + column * planes.column : 0), is_real);
+// Starts to copy `rows` x `columns` pixels from a spot on, with zeros for those outside the image. `move` is a constant.
+FUNCTION void copy_pixels(Address to, uint row_bytes, uint move, GLOBAL const ushort* data, Planes planes, Spot first, uint channels,
+                          uint rows, uint columns) {
+    first.channel += local_id() % 8 * 8;
+    NO_UNROLL for (uint j = local_id() / 8; j < columns; j += THREADS / 8) {
+        const uint end_row = first.column + j < planes.width && first.channel < channels ? planes.height : 0;
+        const INDEX top = first.item * planes.item + first.channel + first.row * planes.row + (first.column + j) * planes.column;
+        const Address column = to + PLACE_IN_ROW(j, move) + local_id() % 8 * 16;
+        _Pragma("unroll 4") for (uint i = 0; i < rows; i++) {
+            copy_vector(16, false, column + i * row_bytes, element_at(data, (SIGNED_INDEX)(top + i * planes.row)), first.row + i < end_row);
+        }
     }
 }
 
-FUNCTION void copy_patch(Address to, GLOBAL const ushort* data, Planes planes, Spot cell, uint channels, uint rows, uint columns) {
-    cell.row = cell.row * PIXEL_MOVE_H + FIRST_H;
-    cell.column = cell.column * PIXEL_MOVE_W + FIRST_W;
-    copy_pixels(to, data, planes, cell, channels, rows, columns, rows * columns);
+#define COPY_PATCH(to, cell) \
+    copy_pixels(to, row_bytes, PIXEL_MOVE_W, a + a_offset, a_planes, corner_of_patch(cell), channels, patch_height, patch_width)
+
+FUNCTION Spot corner_of_patch(Spot cell) {
+    const Spot corner = {cell.item, cell.channel, cell.row * PIXEL_MOVE_H + FIRST_H, cell.column * PIXEL_MOVE_W + FIRST_W};
+    return corner;
 }
 
 // The first cell and channel of a tile.
@@ -68,11 +75,26 @@ FUNCTION Spot corner_of(Tiling tiling, INDEX number, uint slab, uint height, uin
     return corner;
 }
 
-// Where a lane's line of a matrix starts within a pixel. `eighth` says which 8 of the warp's channels it has.
-FUNCTION uint place_in_pixel(uint eighth) { return (local_id() / WAVE * 16 + eighth * 8) * ELEMENT_BYTES; }
+// Within the slab: the first of the warp's own channels, and the first that it reads of a patch.
+FUNCTION uint first_own() { return local_id() / WAVE * 16; }
+FUNCTION uint first_read() { return first_own() / (16 * SIXTEENS) * (16 * SIXTEENS); }
 
-FUNCTION uint place_of_cell(uint row, uint column, uint patch_width) {
-    return (row * PIXEL_MOVE_H * patch_width + column * PIXEL_MOVE_W) * PITCH;
+// Where a lane's line of a matrix starts in a patch, for the cell's first tap.
+FUNCTION uint place_of_cell(uint row, uint column, uint row_bytes) {
+    return row * PIXEL_MOVE_H * row_bytes + column * PLACE_IN_ROW(PIXEL_MOVE_W, PIXEL_MOVE_W) +
+           (first_read() + local_id() % WAVE / 16 * 8) * ELEMENT_BYTES;
+}
+
+// Two neighbours exchange half of an atom's sums in the upper or the lower rows. Each then has four columns, from FIRST_OF_RUN.
+#define FIRST_OF_RUN (local_id() % 2 * 8 + local_id() / 2 % 2 * 4)
+FUNCTION void gather_run(Exchange exchange, REAL run[4], const REAL sums[8], int is_lower) {
+    const bool is_odd = local_id() % 2;
+    UNROLL for (int e = 0; e < 2; e++) {
+        const REAL left = sums[2 * is_lower + e], right = sums[4 + 2 * is_lower + e];
+        const REAL taken = from_lane_xor(exchange, is_odd ? left : right, 1);
+        run[e] = is_odd ? taken : left;
+        run[2 + e] = is_odd ? right : taken;
+    }
 }
 
 #if WEIGHTS_GRADIENT

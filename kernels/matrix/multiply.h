@@ -8,6 +8,7 @@
 //   read_a, read_b               load a fragment from a tile, given its first row and its step of the depth
 //   PARTS, multiply_part         the instructions of an atom, in order
 //   SUM_ROW, SUM_COLUMN          where a lane's sum i lies in its band of BAND_SUMS, which starts at the row `first`
+//   REUSES_FACTORS               defined if an atom's parts are independent, and a repeated factor is not read again
 //
 // With the option EMULATED, multiply_part calls emulation.h.
 #define ATOMS_N (WARP_TILE_N / ATOM_N)
@@ -28,12 +29,23 @@ FUNCTION void read_step(Exchange exchange, Fragments* fragments, Address a_tile,
     UNROLL for (int j = 0; j < ATOMS_N; j++) read_b(exchange, fragments->b[j], b_tile, first_column + ATOM_N * j, step);
 }
 
+#define MULTIPLY_ATOMS(i, j, part) \
+    multiply_part(exchange, sums + ((i) * BAND_SUMS + (j) * ATOM_SUMS) / SUMS_WIDTH, fragments->a[i], fragments->b[j], part)
+
 FUNCTION void multiply_step(Exchange exchange, Sums* sums, Fragments* fragments) {
-    UNROLL for (int j = 0; j < ATOMS_N; j++) {
-        UNROLL for (int part = 0; part < PARTS; part++) {
-            UNROLL for (int i = 0; i < BANDS; i++) {
-                multiply_part(exchange, sums + (i * BAND_SUMS + j * ATOM_SUMS) / SUMS_WIDTH, fragments->a[i], fragments->b[j], part);
-            }
+#ifdef REUSES_FACTORS
+    // To and fro along each band, so that every instruction has a factor of the one before, and most have the larger.
+    UNROLL for (int i = 0; i < BANDS; i++) {
+        UNROLL for (int done = 0; done < ATOMS_N * PARTS; done++) {
+            const int place = i % 2 ? ATOMS_N * PARTS - 1 - done : done;
+            MULTIPLY_ATOMS(i, place / PARTS, place % PARTS);
         }
     }
+#else
+    UNROLL for (int j = 0; j < ATOMS_N; j++) {
+        UNROLL for (int part = 0; part < PARTS; part++) {
+            UNROLL for (int i = 0; i < BANDS; i++) MULTIPLY_ATOMS(i, j, part);
+        }
+    }
+#endif
 }

@@ -72,7 +72,8 @@ FUNCTION void stage_square(const Output* c, const Fusion* fusion, const RowBiase
         "r"(pairs[0]), "r"(pairs[1]), "r"(pairs[2]), "r"(pairs[3]) : "memory");
 #else
     UNROLL for (int p = 0; p < 4; p++) {
-        write_transposed(c->exchange, buffer + place_of_quarter(p, first / BAND_SUMS, lane / 4) + lane % 4 * 4, pairs[p]);
+        const uint turned = transposed_pair(c->exchange, pairs[p]);
+        write_words(buffer + place_of_quarter(p, first / BAND_SUMS, lane / 4) + lane % 4 * 4, &turned, 1);
     }
 #endif
 }

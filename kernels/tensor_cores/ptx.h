@@ -55,12 +55,23 @@ FUNCTION bool any_in_warpgroup(bool own) {
     return same_in_warp(any) != 0;
 }
 
-// Starts to copy 16, 8 or 4 bytes, or else to write zeros.
-FUNCTION void copy_vector(int bytes, Address to, GLOBAL const STORED(INPUT)* from, bool is_real) {
+// In two instructions, where the compiler would take four.
+FUNCTION GLOBAL const STORED(INPUT)* element_at(GLOBAL const STORED(INPUT)* data, long offset) {
+#if INDEX_BITS == 32
+    PTX_VALUE("mad.wide.s32 %0, %1, %2, %0;" : "+l"(data) : "r"((int)offset), "n"(ELEMENT_BYTES));
+    return data;
+#else
+    return data + offset;
+#endif
+}
+
+// Starts to copy 16, 8 or 4 bytes, or else to write zeros. Only 16 can pass by the first-level cache.
+FUNCTION void copy_vector(int bytes, bool is_cached, Address to, GLOBAL const STORED(INPUT)* from, bool is_real) {
 #define COPY_VECTOR(cache, size)                                                                                   \
     PTX("{ .reg .pred zeros; setp.eq.u32 zeros, %2, 0; cp.async." cache ".shared.global [%0], [%1], " size ", zeros; }" \
         ::"r"(to), "l"((ulong)from), "r"((uint)is_real) : "memory")
-    if (bytes == 16) COPY_VECTOR("cg", "16");
+    if (bytes == 16 && !is_cached) COPY_VECTOR("cg", "16");
+    if (bytes == 16 && is_cached) COPY_VECTOR("ca", "16");
     if (bytes == 8) COPY_VECTOR("ca", "8");
     if (bytes == 4) COPY_VECTOR("ca", "4");
 }
@@ -115,10 +126,10 @@ FUNCTION void read_matrices(Exchange exchange, uint held[4], Address address, bo
     }
 }
 
-// Transposes one such matrix, and writes the pair that the lane then has.
-FUNCTION void write_transposed(Exchange exchange, Address to, uint pair) {
-    PTX("{ .reg .b32 turned; movmatrix.sync.aligned.m8n8.trans.b16 turned, %1; st.shared.b32 [%0], turned; }"
-        ::"r"(to), "r"(pair) : "memory");
+// The lane's pair of one such matrix, once that is transposed.
+FUNCTION uint transposed_pair(Exchange exchange, uint pair) {
+    PTX("movmatrix.sync.aligned.m8n8.trans.b16 %0, %0;" : "+r"(pair));
+    return pair;
 }
 
 FUNCTION uint rounded_to_tf32(uint bits) {

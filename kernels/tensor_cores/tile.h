@@ -20,13 +20,22 @@
 #define TILE_BYTES(P) ((P##_ALONG_DEPTH ? P##_TILE : (P##_TILE + 63) / 64 * 64) * DEPTH_BYTES)
 #define STAGE_BYTES (TILE_BYTES(A) + TILE_BYTES(B))
 
+#ifdef PIECE_BYTES
+// Each 8 lines are cut into pieces, and the same piece of all 8 is one block, which a wave reads at once.
+FUNCTION uint swizzled(uint line_bytes, uint line, uint byte) {
+    return line / 8 * 8 * line_bytes + (byte / PIECE_BYTES * 8 + line % 8) * PIECE_BYTES + byte % PIECE_BYTES;
+}
+#else
 // Swizzling permutes the vectors of a line, so that the same vector of 8 lines covers every bank.
 FUNCTION uint swizzled(uint line_bytes, uint line, uint byte) {
     return line * line_bytes + (byte ^ line / (LINE_BYTES / line_bytes) % (line_bytes / 16) * 16);
 }
+#endif
 
 // In a tile that lies along the depth. The swizzle repeats every 8 rows, and `first_row` is a multiple of that.
 #define PLACE_IN(tile, first_row, row, byte) ((tile) + swizzled(DEPTH_BYTES, row, byte) + (first_row) * DEPTH_BYTES)
+
+#define WAVE_ATTRIBUTE  // Before an entry point. A header redefines it if its chip has waves of several sizes.
 
 // In the entry point of a kernel that may be EMULATED.
 #if EMULATED

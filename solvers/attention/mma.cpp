@@ -30,6 +30,8 @@ struct MmaTiling {
     [[nodiscard]] bool sums_second() const { return sums != Sums::query_gradient; }
     [[nodiscard]] bool turns() const { return !instruction->unit->has_ptx; }
     [[nodiscard]] int wave() const { return instruction->unit->wave; }
+    /// As on XMX. Elsewhere several lanes share a row.
+    [[nodiscard]] bool lane_has_whole_rows() const { return instruction->n == wave(); }
     [[nodiscard]] int wave_rows() const { return own_atoms * (turns() ? instruction->n : instruction->m); }
     [[nodiscard]] int threads() const { return rows / wave_rows() * wave(); }
     [[nodiscard]] int depth() const { return size + (is_backward() ? width : 0); }
@@ -50,14 +52,20 @@ struct MmaTiling {
     [[nodiscard]] int held(const Attention& attention) const {
         // Beside each score, compilers keep its slope, its query's statistics, and what the mask or dropout needs.
         const bool is_altered = attention.mask || attention.dropout > 0;
-        const int scores =
-            columns * (1 + (is_backward() ? 1 : 0) + (sums == Sums::key_gradients ? 1 : 0) + (is_altered ? 1 : 0));
+        const int of_score = 1 + (is_backward() ? 1 : 0) + (sums == Sums::key_gradients ? 1 : 0) + (is_altered ? 1 : 0);
+        const int scores = columns * std::min(of_score, lane_has_whole_rows() ? 3 : 4);
         const int own = holds ? depth() / 2 * instruction->unit->factor_copies : 0;
         const auto rounds = [&](int chunks) {
             return static_cast<int>(ceil_div(std::int64_t{2} * columns * chunks, threads()));
         };
         return (results() + scores + own) * wave_rows() / wave() +
                (prefetches ? 8 * (rounds(chunks_for(size)) + rounds(second_chunks())) : 0);
+    }
+
+    /// Intel's compiler keeps an array of over 64 sums in memory, however many registers are free.
+    [[nodiscard]] bool has_long_arrays() const {
+        const int longest = std::max({columns, sums_first() ? part_size : 0, sums_second() ? part_width : 0});
+        return lane_has_whole_rows() && own_atoms * longest > 64;
     }
 
     /// Of one pair of rows, in multiply-adds. It only ranks tilings.
@@ -87,7 +95,7 @@ std::optional<MmaTiling> cheapest_tiling(const Instruction& instruction, const A
     const auto consider = [&](const MmaTiling& tiling) {
         const bool fits = tiling.rows <= most.rows && tiling.held(attention) <= most.held && tiling.threads() >= 64 &&
                           tiling.threads() <= most.threads && tiling.local_bytes() <= most.local_bytes;
-        if (fits && (!best || tiling.cost() < best->cost())) best = tiling;
+        if (fits && !tiling.has_long_arrays() && (!best || tiling.cost() < best->cost())) best = tiling;
     };
     for (int parts = 1; parts <= 8; ++parts) {
         MmaTiling tiling(instruction, attention, sums, parts);

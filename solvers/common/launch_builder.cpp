@@ -77,6 +77,11 @@ LaunchBuilder& LaunchBuilder::limit_registers(int count) {
     return *this;
 }
 
+LaunchBuilder& LaunchBuilder::with_large_register_file() {
+    launch_.program.large_register_file = true;
+    return *this;
+}
+
 LaunchBuilder& LaunchBuilder::with_tiled_types(DataType input, DataType output, const backend::DeviceInfo& device) {
     const Profile profile = profile_of(device);
     if (!profile.is_simt) define("ROLLED", 1);  // PoCL would take half a minute over the unrolled loops.

@@ -52,6 +52,7 @@ public:
     /// Puts generated code before all that the program has so far.
     LaunchBuilder& precede_with(std::string_view code);
     LaunchBuilder& limit_registers(int count);
+    LaunchBuilder& with_large_register_file();
     /// For a kernel of the tiled family: INPUT, OUTPUT, and how the device likes those to be read.
     LaunchBuilder& with_tiled_types(DataType input, DataType output, const backend::DeviceInfo& device);
     /// For a kernel that uses EXACT_PTX.

@@ -1,6 +1,10 @@
 #include "solvers/contraction/contraction.hpp"
 
+#include <bit>
+
 namespace lockstep::solvers {
+
+int Phases::taps_of(std::int64_t phase) const { return std::popcount(real_taps >> phase * taps << (64 - taps)); }
 
 Contraction normalised(Contraction contraction) {
     for (View* view : {&contraction.a, &contraction.b, &contraction.c}) {
@@ -13,6 +17,7 @@ Contraction normalised(Contraction contraction) {
 Contraction transposed(Contraction contraction) {
     std::swap(contraction.a, contraction.b);
     std::swap(contraction.c.rows, contraction.c.columns);
+    contraction.phases.reset();
     contraction.fusion.by_row = !contraction.fusion.by_row;
     return contraction;
 }

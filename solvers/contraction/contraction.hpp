@@ -12,6 +12,15 @@
 // families compute that one thing, and know nothing of filters, layouts or transposes.
 namespace lockstep::solvers {
 
+/// In a folded data gradient, A is the padded filter. Its rows are phase after phase, and its depth is tap after tap. A
+/// kernel may use this to skip the taps that are padding in a phase.
+struct Phases {
+    std::int64_t count = 1, taps = 1;
+    std::uint64_t real_taps = 0;  ///< Bit phase * taps + tap.
+
+    [[nodiscard]] int taps_of(std::int64_t phase) const;
+};
+
 /// C(i, j) = alpha * sum over p of A(i, p) * B(j, p) + beta * C(i, j), with no size 0. C's rows are its more nearly
 /// contiguous axis.
 struct Contraction {
@@ -24,6 +33,7 @@ struct Contraction {
     /// Whether the padding of A and B is no term of a sum, as in a data gradient. Otherwise it is zeros.
     bool omits_padding = false;
     double restaged = 0;  ///< Its share of the elements that the Lowering copies first.
+    std::optional<Phases> phases{};
 
     [[nodiscard]] std::int64_t m() const { return length_of(c.rows); }
     [[nodiscard]] std::int64_t n() const { return length_of(c.columns); }

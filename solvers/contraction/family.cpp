@@ -47,12 +47,14 @@ public:
         if (!may_fold(task)) return configs;
         for (Config& config : configs) config = config.with("fold", 0);
         const std::optional<Lowering> folded = lower(task, true);
-        const auto saved = static_cast<double>(apart.parts.size() - 1);
+        const auto saved = static_cast<double>(apart.scaled.size() + apart.parts.size() - 1);
         if (saved == 0 || refusal_of(folded, device)) return configs;
         const Contraction& part = folded->parts.front();
-        if (2 * job_count(part, 1, 1, {}) * static_cast<double>(part.k()) - flops_of(task.problem) >
-            saved * family_->flops_in_launch())
-            return configs;
+        const double padding = 2 * job_count(part, 1, 1, {}) * static_cast<double>(part.k()) - flops_of(task.problem);
+        // A phase with no taps is filled quicker by itself, which is worth a launch once the work takes several.
+        const bool skips =
+            part.phases && (apart.scaled.empty() || flops_of(task.problem) < 4 * family_->flops_in_launch());
+        if (!skips && padding > saved * family_->flops_in_launch()) return configs;
         std::vector<Config> all;
         for (const Config& config : family_->configs(part, device)) all.push_back(config.with("fold", 1));
         all.insert(all.end(), configs.begin(), configs.end());
@@ -88,7 +90,7 @@ private:
         return family_->needs_vectors() && size_of(tensors_of(task.problem)[0].type) == 2;
     }
 
-    /// Whether its configs have `fold`. Folding saves launches, and multiplies more.
+    /// Whether its configs have `fold`. Folding saves launches, and multiplies more unless the part has Phases.
     [[nodiscard]] bool may_fold(const Task& task) const {
         return family_->flops_in_launch() > 0 && is_for_vectors(task) && can_fold(task.problem);
     }

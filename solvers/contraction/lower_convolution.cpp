@@ -23,6 +23,9 @@ Runs each_axis(Make make) {
 }
 
 std::int64_t product_of(const Coordinates& sizes) { return sizes[0] * sizes[1] * sizes[2]; }
+Coordinates unravelled(std::int64_t i, const Coordinates& sizes) {
+    return {i / sizes[2] / sizes[1], i / sizes[2] % sizes[1], i % sizes[2]};
+}
 Coordinates counts(const Runs& runs) { return {runs[0].count, runs[1].count, runs[2].count}; }
 
 /// One group's share of x, w or y, from which views are cut.
@@ -77,8 +80,10 @@ private:
 
 Coordinates firsts(const Runs& runs) { return {runs[0].first, runs[1].first, runs[2].first}; }
 
-bool has_foldable_filter(const Correlation& conv) {
-    return conv.dilation == Coordinates{1, 1, 1} && std::ranges::equal(conv.stride, conv.w.sizes, std::less_equal{});
+/// Or else some phases have no taps, which is allowed up to a stride of `short_stride`.
+bool has_foldable_filter(const Correlation& conv, std::int64_t short_stride = 1) {
+    const auto spans = [&](std::int64_t size, std::int64_t stride) { return stride <= std::max(size, short_stride); };
+    return conv.dilation == Coordinates{1, 1, 1} && std::ranges::equal(conv.w.sizes, conv.stride, spans);
 }
 
 class Lowerer {
@@ -159,15 +164,15 @@ private:
         if (folds || product_of(spans) > 1 || folding_pays(product_of(phases))) {
             const Runs taps =
                 each_axis([&](int i) { return Run{(turns()[i].count + spans[i] - 1) * conv_.stride[i]}; });
-            return Lowering{
-                .scaled = {}, .parts = {folded_backward_data(spans)}, .pads_filter = counts(taps) != conv_.w.sizes};
+            Contraction part = folded_backward_data(spans);
+            const bool pads_filter = counts(taps) != conv_.w.sizes;
+            if (folds && pads_filter && product_of(spans) == 1) part.phases = phases_in(part);
+            return Lowering{.scaled = {}, .parts = {part}, .pads_filter = pads_filter};
         }
         if (product_of(phases) > most_parts) return std::nullopt;
 
         Lowering lowering;
-        for (std::int64_t i = 0; i < product_of(phases); ++i) {
-            add_phase({i / phases[2] / phases[1], i / phases[2] % phases[1], i % phases[2]}, lowering);
-        }
+        for (std::int64_t i = 0; i < product_of(phases); ++i) add_phase(unravelled(i, phases), lowering);
         // One contiguous fill is quicker than several with gaps.
         if (!lowering.scaled.empty() && !reads_output_) lowering.scaled = {whole_output_};
         std::ranges::sort(lowering.parts, std::greater{}, &Contraction::k);
@@ -295,6 +300,24 @@ private:
              fusion(in_x ? Axis{channel, phase} : Axis{phase, channel})});
     }
 
+    /// Of a folded part, if its phases and its taps are each whole vectors.
+    [[nodiscard]] std::optional<Phases> phases_in(const Contraction& part) const {
+        constexpr std::int64_t vector = 8, most_taps = 32, bits = 64;
+        const Coordinates taps = counts(turns());
+        Phases phases{product_of(conv_.stride), product_of(taps)};
+        if (restaging_ || !x_.is_channels_last() || !y_.is_channels_last() ||
+            part.a.storage.role != conv_.w.region.storage.role || length_of(x_.channels()) % vector != 0 ||
+            length_of(y_.channels()) % vector != 0 || phases.taps > most_taps || phases.count > bits / phases.taps)
+            return std::nullopt;
+        for (std::int64_t bit = 0; bit < phases.count * phases.taps; ++bit) {
+            const Coordinates phase = unravelled(bit / phases.taps, conv_.stride),
+                              turn = unravelled(bit % phases.taps, taps);
+            const auto is_real = [&](int i) { return phase[i] + turn[i] * conv_.stride[i] < conv_.w.sizes[i]; };
+            if (is_real(0) && is_real(1) && is_real(2)) phases.real_taps |= std::uint64_t{1} << bit;
+        }
+        return phases;
+    }
+
     const Correlation& conv_;
     const std::optional<Restaging>& restaging_;
     bool for_vectors_;
@@ -320,7 +343,7 @@ bool can_fold(const Problem& problem) {
     const auto* given = std::get_if<Convolution>(&problem);
     if (given == nullptr) return false;
     const Correlation conv = correlation_of(*given);
-    return conv.direction == Direction::backward_data && product_of(conv.stride) > 1 && has_foldable_filter(conv);
+    return conv.direction == Direction::backward_data && product_of(conv.stride) > 1 && has_foldable_filter(conv, 2);
 }
 
 std::optional<Lowering> lower_convolution(const Task& task, bool for_vectors, bool folds) {

@@ -14,11 +14,21 @@ namespace {
 Storage add_joining(LaunchBuilder& launch, const Tile& tile, const Schedule& schedule, const Contraction& part) {
     const Storage parts = storage_of(partial_role, {arithmetic_type(part.a.storage.type),
                                                     {static_cast<std::int64_t>(schedule.jobs), tile.m, tile.n}});
-    launch.define("JOINED_WORDS", tile.joined_words())
+    launch.define("JOINED_WORDS", tile.joined_words(schedule.producers))
         .buffer("parts", parts, Access::write)
         .buffer("counters", storage_of(backend::counters_role, {DataType::i32, {backend::counter_count}}),
                 Access::write);
     return parts;
+}
+
+/// Adds PHASE_PARAMETERS.
+void add_phases(LaunchBuilder& launch, const Contraction& part) {
+    const Phases& phases = *part.phases;
+    launch.define("PHASED", 1)
+        .scalar("phase_rows", static_cast<std::uint32_t>(part.m() / phases.count))
+        .scalar("tap_depth", static_cast<std::uint32_t>(part.k() / phases.taps))
+        .scalar("taps", static_cast<std::uint32_t>(phases.taps))
+        .scalar("real_taps", phases.real_taps);
 }
 
 class Hopper final : public tensor_cores::TensorCoreFamily {
@@ -73,7 +83,9 @@ private:
             tensor_cores::contraction_launch("hopper/contract.cl", "hopper_contract", part, slicing,
                                              {tile.m, tile.n, schedule.stages, schedule.buffers, tile.chunk()});
         if (tile.residents > 1) launch.limit_registers(tile.registers());
-        launch.for_exact_architecture().define("C_MAPPED", schedule.c_is_mapped ? 1 : 0);
+        launch.for_exact_architecture()
+            .define("C_MAPPED", schedule.c_is_mapped ? 1 : 0)
+            .define("PRODUCERS", schedule.producers);
         if (part.omits_padding && tile.can_mend()) launch.define("MENDS", 1);
         for (const auto& [name, input] : {std::pair{'A', schedule.inputs[0]}, {'B', schedule.inputs[1]}}) {
             launch.define(concat(name, "_MAPPED"), input.is_mapped ? 1 : 0);
@@ -83,14 +95,15 @@ private:
             .scalar("ring_length", static_cast<std::uint32_t>(schedule.ring_length))
             .scalar("a_stays", static_cast<std::uint32_t>(schedule.inputs[0].stays))
             .scalar("b_stays", static_cast<std::uint32_t>(schedule.inputs[1].stays));
-
+        if (schedule.is_phased) add_phases(launch, part);
         const Storage parts = slicing.is_joined ? add_joining(launch, tile, schedule, part) : Storage{};
 
         constexpr std::int64_t bytes_of_three_maps = 384;
         const auto groups = static_cast<std::int64_t>(schedule.groups);
         const Storage maps = storage_of(backend::workspace_role, {DataType::i8, {groups * bytes_of_three_maps}});
         if (schedule.has_maps()) launch.buffer("all_maps", maps, Access::write);
-        const int threads = tile.consumers() * Tile::warpgroup + (schedule.gathers() ? Tile::warpgroup : 32);
+        const int threads =
+            tile.consumers() * Tile::warpgroup + (schedule.gathers() ? schedule.producers * Tile::warpgroup : 32);
         Plan plan{schedule.has_maps() ? maps.extent : 0, {launch.in_groups(groups, threads)}};
         if (slicing.is_joined) move_to_workspace(plan, partial_role, parts.extent);
         return plan;

@@ -91,10 +91,16 @@ Schedule Scheduler::schedule(const Tile& tile, bool tma, const Slicing& slicing)
     Schedule schedule;
     schedule.buffers = !slicing.needs_summing() && size_of(part_.c.storage.type) == 2 ? tile.buffers : 0;
     schedule.c_is_mapped = tma && schedule.buffers > 0 && !slicing.is_joined && c_is_mappable_;
-    // No more groups than it takes to finish in the fewest rounds.
+    schedule.is_phased = part_.phases && slicing.count == 1;
     schedule.jobs = job_count(part_, tile.m, tile.n, slicing);
-    const double rounds = std::ceil(schedule.jobs / profile_.cores / tile.residents);
-    schedule.groups = std::ceil(schedule.jobs / rounds);
+    if (schedule.is_phased) {
+        const std::int64_t phases = part_.phases->count;
+        schedule.jobs = number(phases * ceil_div(part_.m() / phases, tile.m)) * job_count(part_, part_.m(), tile.n, {});
+        tma = schedule.c_is_mapped = false;
+    }
+    // If the jobs are alike, no more groups than it takes to finish in the fewest rounds.
+    const double places = profile_.cores * tile.residents, rounds = std::ceil(schedule.jobs / places);
+    schedule.groups = schedule.is_phased ? std::min(schedule.jobs, places) : std::ceil(schedule.jobs / rounds);
 
     const int room = static_cast<int>(profile_.static_local_memory) / tile.residents - alignment_and_barriers -
                      tile.consumers() * schedule.buffers * tile.chunk() * line_bytes;
@@ -104,9 +110,11 @@ Schedule Scheduler::schedule(const Tile& tile, bool tma, const Slicing& slicing)
     for (std::size_t i = 0; i < inputs_.size(); ++i) {
         const bool repeats = inputs_[i].is_shared && inputs_[i].rows <= (i == 0 ? tile.m : tile.n);
         schedule.inputs[i] = {tma && inputs_[i].is_mappable,
-                              repeats && slicing.count == 1 && rounds > 2 && even_stages >= 3};
+                              repeats && !schedule.is_phased && slicing.count == 1 && rounds > 2 && even_stages >= 3};
     }
     schedule.ring_length = schedule.inputs[0].stays || schedule.inputs[1].stays ? even_stages : schedule.stages;
+    const bool has_registers = tile.can_mend(2) && (!slicing.is_joined || tile.joined_words(2) >= tile.n / 2);
+    if ((is_windowed(part_.a) || is_windowed(part_.b)) && tile.residents == 1 && has_registers) schedule.producers = 2;
     return schedule;
 }
 
@@ -156,6 +164,20 @@ double Scheduler::step_cycles(const Tile& tile, const Schedule& schedule) const 
                          load * requests * cached_line, latency / std::max(schedule.ring_length - 1, 1)});
 }
 
+double Scheduler::steps_of_busiest(const Schedule& schedule, const Slicing& slicing) const {
+    const double rounds = std::ceil(schedule.jobs / schedule.groups);
+    if (!schedule.is_phased) return rounds * number(slicing.depth / tile_depth_);
+    const Phases& phases = *part_.phases;
+    const std::int64_t in_tap = ceil_div(part_.k() / phases.taps, tile_depth_);
+    double all = 0, deepest = 0;
+    for (std::int64_t phase = 0; phase < phases.count; ++phase) {
+        const double steps = number(std::max<std::int64_t>(phases.taps_of(phase) * in_tap, 1));
+        all += steps * schedule.jobs / number(phases.count);
+        deepest = std::max(deepest, steps);
+    }
+    return std::max(deepest, all / schedule.groups + (rounds > 1 ? all / schedule.jobs / 2 : 0));
+}
+
 double Scheduler::estimated_cycles(const Tile& tile, bool tma, Slicing slicing) const {
     constexpr double setting_out = 75, ending = 410, writing_maps = 1380, cache_bytes = 40e6;
     constexpr double enqueuing = 8000, copying = 3000;  // The host takes longer over a launch than a short kernel does.
@@ -167,13 +189,14 @@ double Scheduler::estimated_cycles(const Tile& tile, bool tma, Slicing slicing) 
                           : c_vector_ == 4       ? 5.7
                                                  : 11;
     const double storing = tile.n * tile.consumers() * column * std::sqrt(std::ceil(schedule.groups / profile_.cores));
-    const double job = number(slicing.depth / tile_depth_) * step_cycles(tile, schedule) + storing + ending;
+    const double busiest = steps_of_busiest(schedule, slicing) * step_cycles(tile, schedule) +
+                           std::ceil(schedule.jobs / schedule.groups) * (storing + ending);
     const double bytes = inputs_[0].bytes + inputs_[1].bytes +
                          job_count(part_, 1, 1, slicing) * (schedule.buffers == 0 || slicing.is_joined ? 4 : 2);
     const double memory = bytes / profile_.cores / (bytes > cache_bytes ? 13.7 : 20);
     const double cycles =
-        soft_maximum({std::ceil(schedule.jobs / schedule.groups) * job, memory}) +
-        std::ceil(schedule.jobs / profile_.cores) * setting_out + (schedule.has_maps() ? writing_maps : 0) +
+        soft_maximum({busiest, memory}) + std::ceil(schedule.jobs / profile_.cores) * setting_out +
+        (schedule.has_maps() ? writing_maps : 0) +
         (slicing.is_joined ? std::ceil(schedule.jobs / schedule.groups) * joining_cycles(tile, slicing.count)
                            : summing_cycles(part_, slicing, profile_));
     const double copies = (is_copy(part_.a) ? 1 : 0) + (is_copy(part_.b) ? 1 : 0);
@@ -183,9 +206,10 @@ double Scheduler::estimated_cycles(const Tile& tile, bool tma, Slicing slicing) 
 }
 
 std::vector<Config> Scheduler::ranked_configs() const {
-    const bool can_map = inputs_[0].is_mappable || inputs_[1].is_mappable || c_is_mappable_;
+    const bool can_map = !part_.phases && (inputs_[0].is_mappable || inputs_[1].is_mappable || c_is_mappable_);
     Ranking<Config> ranking(part_, profile_.cores);
     for (Tile tile : candidates) {
+        if (part_.phases && !tile.can_mend()) continue;  // A launch that mended would have to read all of C.
         // Where the old values of C are much of the work, it pays to load them further ahead.
         const bool is_short = part_.k() <= 4 * tile_depth_;
         if (part_.reads_c && c_is_mappable_ && is_short && tile.residents == 1) tile.buffers = 4;

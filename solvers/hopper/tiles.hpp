@@ -18,11 +18,15 @@ struct Tile {
 
     [[nodiscard]] int consumers() const { return m / 64; }
     /// What a work-item is allowed.
-    [[nodiscard]] int registers() const { return std::min(255, 512 / (consumers() + 1) / residents / 8 * 8); }
+    [[nodiscard]] int registers(int producers = 1) const {
+        return std::min(255, 512 / (consumers() + producers) / residents / 8 * 8);
+    }
     /// Whether there are registers for kernels/hopper/mending.h beside the sums.
-    [[nodiscard]] bool can_mend() const { return n / 2 + 56 <= registers(); }
+    [[nodiscard]] bool can_mend(int producers = 1) const { return n / 2 + 56 <= registers(producers); }
     /// The words of other slices that a work-item has room for, beside its sums.
-    [[nodiscard]] int joined_words() const { return std::clamp(registers() - n / 2 - 48, 0, 128); }
+    [[nodiscard]] int joined_words(int producers = 1) const {
+        return std::clamp(registers(producers) - n / 2 - 48, 0, 128);
+    }
     /// The columns of C in one buffer.
     [[nodiscard]] int chunk() const { return n % 64 == 0 ? 64 : n % 32 == 0 ? 32 : 16; }
 };
@@ -45,6 +49,8 @@ struct Schedule {
     };
     std::array<Input, 2> inputs;
     bool c_is_mapped = false;
+    bool is_phased = false;  ///< Whether it uses the part's Phases.
+    int producers = 1;       ///< The warpgroups that gather.
     int buffers = 0, stages = 0;
     int ring_length = 0;  ///< The stages in use.
     double jobs = 0, groups = 0;
@@ -74,6 +80,7 @@ private:
 
     [[nodiscard]] Input input_of(const View& view) const;
     [[nodiscard]] double step_cycles(const Tile& tile, const Schedule& schedule) const;
+    [[nodiscard]] double steps_of_busiest(const Schedule& schedule, const Slicing& slicing) const;
     [[nodiscard]] double estimated_cycles(const Tile& tile, bool tma, Slicing slicing) const;
 
     const Contraction& part_;

@@ -1,8 +1,8 @@
-// Convolutions in groups of 4, 8 or 16 channels on NVIDIA's matrix units: kernels/matrix/grouped.cl.
+// Convolutions in groups of 4, 8, 16 or 32 channels on NVIDIA's matrix units: kernels/matrix/grouped.cl.
 #include <algorithm>
 #include <map>
+#include <ranges>
 
-#include "solvers/contraction/mend.hpp"
 #include "solvers/contraction/slices.hpp"
 #include "solvers/families.hpp"
 #include "solvers/matrix/instructions.hpp"
@@ -15,13 +15,20 @@ namespace {
 using tiled::direct::Reach;
 using tiled::direct::Shape;
 
-constexpr int threads = 128, slab = 64, pixel_bytes = 144, cells_in_step = 16;
+constexpr int threads = 128, slab = 64, cells_in_step = 16, most_cells = 512;
+constexpr std::int64_t pixel_bytes = 128, gap = 16;  // In local memory.
 
-/// The pixels in each of a group's two stages.
-std::int64_t room_on(const DeviceInfo& device) {
-    constexpr int most_pixels = 260;
-    return std::min(most_pixels, local_room(device, profile_of(device), threads) / 2 / pixel_bytes);
-}
+/// The groups that are to share a core, and the local memory of each.
+struct Room {
+    int groups_on_core, bytes, stages;
+
+    /// Each group of a weights gradient leaves a slice to be summed, so there are fewer of them, and they load further
+    /// ahead.
+    Room(const Shape& shape, const DeviceInfo& device)
+        : groups_on_core(shape.writes_w ? 2 : 3),
+          bytes(local_room(device, profile_of(device), threads, groups_on_core)),
+          stages(bytes > 96 << 10 ? 3 : 2) {}
+};
 
 /// Whether its channels lie last, in aligned runs of 8.
 bool has_runs(const Task& task, const Planes& planes) {
@@ -47,9 +54,17 @@ struct Tile {
 
     [[nodiscard]] std::int64_t cells() const { return round_up(height * width, cells_in_step); }
     [[nodiscard]] std::int64_t count() const { return counts.items * counts.down * counts.across; }
-    /// The pixels in local memory.
-    [[nodiscard]] std::int64_t held(const Shape& shape) const {
-        return down.span() * across.span() + (shape.writes_w ? cells() + 1 : 0);
+    /// Of the patch, with what makes the banks of the next row of cells follow on from those of this one.
+    [[nodiscard]] std::int64_t row_bytes() const {
+        constexpr std::int64_t banks = pixel_bytes / gap;
+        const std::int64_t least = across.span() * banks + (across.span() - 1) / across.pixel_move;
+        const auto misfit = [&](std::int64_t vectors) {
+            return ((vectors * down.pixel_move - width) % banks + banks) % banks;
+        };
+        return std::ranges::min(std::views::iota(least, least + banks), {}, misfit) * gap;
+    }
+    [[nodiscard]] std::int64_t stage_bytes(const Shape& shape) const {
+        return down.span() * row_bytes() + (shape.writes_w ? height * width * (pixel_bytes + gap) : 0);
     }
 };
 
@@ -61,7 +76,7 @@ public:
           shape_(task),
           device_(device),
           profile_(profile_of(device)),
-          room_(room_on(device)),
+          room_(shape_, device),
           slabs_(ceil_div(shape_.tiled.channels, slab)) {}
 
     [[nodiscard]] std::vector<Config> configs() const {
@@ -69,8 +84,7 @@ public:
         std::vector<Config> configs;
         std::vector<Tile> tiles = ranked_tiles();
         tiles.erase(tiles.begin() + static_cast<std::ptrdiff_t>(std::min(tiles.size(), most_tiles)), tiles.end());
-        for (const int groups_on_core :
-             std::array{usual_groups_on_core(), 5 - usual_groups_on_core(), shape_.writes_w ? 1 : 6}) {
+        for (const int groups_on_core : {room_.groups_on_core, room_.groups_on_core - 1, 2 * room_.groups_on_core}) {
             for (const Tile& tile : tiles) {
                 const std::int64_t slices = slices_for(tile, groups_on_core);
                 const Config config{{"height", static_cast<int>(tile.height)},
@@ -88,7 +102,7 @@ public:
         const int height = config["height"], width = config["width"];
         if (std::min({height, width, config["slices"]}) < 1)
             fail(ErrorKind::unsupported, "height, width and slices must be at least 1");
-        if (std::max(height, width) > room_ || !fits(Tile(shape_, height, width)))
+        if (std::max(height, width) > most_cells || !fits(Tile(shape_, height, width)))
             fail(ErrorKind::unsupported, "the tile does not fit in local memory");
         const Tile tile(shape_, height, width);
         const std::int64_t slice_tiles = ceil_div(tile.count(), config["slices"]);
@@ -96,12 +110,12 @@ public:
         return shape_.writes_w ? weights_plan(instruction, tile, slicing) : image_plan(instruction, tile, slicing);
     }
 
-    [[nodiscard]] bool fits(const Tile& tile) const { return std::max(tile.held(shape_), tile.cells()) <= room_; }
+    [[nodiscard]] bool fits(const Tile& tile) const {
+        const std::int64_t zeros = shape_.writes_w ? tile.row_bytes() : 0;
+        return tile.cells() <= most_cells && room_.stages * tile.stage_bytes(shape_) + zeros <= room_.bytes;
+    }
 
 private:
-    /// Each group of a weights gradient leaves a slice to be summed, which grows with the channels.
-    [[nodiscard]] int usual_groups_on_core() const { return shape_.writes_w && shape_.reads == 16 ? 2 : 3; }
-
     [[nodiscard]] std::int64_t slices_to_fill(int groups_on_core) const {
         return std::max<std::int64_t>(std::int64_t{groups_on_core} * profile_.cores / slabs_, 1);
     }
@@ -111,22 +125,23 @@ private:
         const auto sides = [&](std::size_t axis) {
             const std::int64_t cells = ceil_div(shape_.tiled.sizes.at(axis), shape_.unit(axis));
             std::vector<std::int64_t> even;
-            for (std::int64_t side = 1; side <= std::min(cells, room_); ++side) {
+            for (std::int64_t side = 1; side <= std::min<std::int64_t>(cells, most_cells); ++side) {
                 if (ceil_div(cells, ceil_div(cells, side)) == side) even.push_back(side);
             }
             return even;
         };
-        constexpr double waiting = 32;
-        const std::int64_t slices = slices_to_fill(usual_groups_on_core());
+        // In the time that it takes to copy a pixel.
+        const double waiting = 48, of_cell = shape_.reads == 32 ? 5 : 3;
+        const std::int64_t slices = slices_to_fill(room_.groups_on_core);
         std::multimap<double, Tile> by_work;
         for (const std::int64_t height : sides(0)) {
             for (const std::int64_t width : sides(1)) {
                 const Tile tile(shape_, height, width);
                 if (!fits(tile)) break;
                 const auto in_slice = static_cast<double>(ceil_div(tile.count(), slices)),
-                           held = static_cast<double>(tile.held(shape_));
+                           held = static_cast<double>(tile.stage_bytes(shape_)) / pixel_bytes;
                 // Nothing hides the load of the first tile.
-                by_work.emplace(in_slice * (held + static_cast<double>(tile.cells()) + waiting) + held, tile);
+                by_work.emplace(in_slice * (held + of_cell * static_cast<double>(tile.cells()) + waiting) + held, tile);
             }
         }
         std::vector<Tile> tiles;
@@ -147,8 +162,8 @@ private:
 
     /// A step is a tile.
     [[nodiscard]] Effort effort_of(const Tile& tile, std::int64_t steps) const {
-        const auto rounds = static_cast<double>(tile.cells() + tile.held(shape_)) / cells_in_step;
-        const double in_round = static_cast<double>(shape_.taps()) * (is_emulated(profile_) ? 512 : 16);
+        const auto rounds = static_cast<double>(tile.cells() + tile.stage_bytes(shape_) / pixel_bytes) / cells_in_step;
+        const double in_round = static_cast<double>(shape_.taps()) * (is_emulated(profile_) ? 1536 : 32);
         return {.steps = static_cast<double>(steps),
                 .instructions = rounds * (in_round + 128),
                 .loop_rounds = rounds * (is_emulated(profile_) ? in_round : 1)};
@@ -157,7 +172,8 @@ private:
     void start(tiled::PlanesLaunch& launch, const Instruction& instruction, const Tile& tile,
                const Slicing& slicing) const {
         add_instruction(launch, instruction, profile_);
-        launch.define("GROUP_CHANNELS", shape_.reads).define("ROOM", room_).limit_registers(168);
+        launch.define("GROUP_CHANNELS", shape_.reads).define("ROOM", room_.bytes).define("STAGES", room_.stages);
+        launch.limit_registers(room_.groups_on_core == 2 ? 255 : 168);
         tile.down.define_in(launch, "_H");
         tile.across.define_in(launch, "_W");
         for (const auto& [name, value] : {std::pair{"channels", shape_.tiled.channels},
@@ -165,6 +181,8 @@ private:
                                           {"width", tile.width},
                                           {"patch_height", tile.down.span()},
                                           {"patch_width", tile.across.span()},
+                                          {"row_bytes", tile.row_bytes()},
+                                          {"stage_bytes", tile.stage_bytes(shape_)},
                                           {"slice_tiles", slicing.depth}})
             launch.scalar(name, static_cast<std::uint32_t>(value));
         if (shape_.writes_w && slicing.count > 1) {
@@ -181,15 +199,13 @@ private:
                                    tiled::largest_span(shape_.conv), device_);
         start(launch, instruction, tile, slicing);
         const Planes& w = shape_.conv.w;
-        const bool has_pairs = !shape_.writes_x && tiled::has_vectors(task_, w, tiled::Vectors::of_channels);
-        launch.define("W_PAIRS", has_pairs ? 1 : 0);
+        const bool has_pairs = tiled::has_vectors(task_, w, tiled::Vectors::of_channels);
+        launch.define("W_PAIRS", has_pairs ? 1 : 0).define("DATA_GRADIENT", shape_.writes_x ? 1 : 0);
         launch.add_filters(shape_.conv);
         launch.add_planes('c', shape_.tiled, Access::write, tiled::Vectors::of_channels);
         launch.add_ending(given_, task_.epilogue);
-        Plan plan{.steps = {launch.in_grid(slabs_ * slicing.count, threads, effort_of(tile, slicing.depth), device_)},
-                  .numerics = {.roundings = shape_.reads * shape_.taps(), .uses_matrix_units = true}};
-        mend_data_gradient(plan, task_, device_);
-        return plan;
+        return {.steps = {launch.in_grid(slabs_ * slicing.count, threads, effort_of(tile, slicing.depth), device_)},
+                .numerics = {.roundings = shape_.reads * shape_.taps(), .uses_matrix_units = true}};
     }
 
     [[nodiscard]] Plan weights_plan(const Instruction& instruction, const Tile& tile, const Slicing& slicing) const {
@@ -199,7 +215,10 @@ private:
         start(launch, instruction, tile, slicing);
         launch.define("WEIGHTS_GRADIENT", 1);
         launch.add_planes('b', shape_.tiled, Access::read, tiled::Vectors::of_channels);
-        launch.add_planes('c', written, Access::write, tiled::Vectors::none);
+        const bool has_vectors = slicing.count > 1 ? written.vector_stride == 1
+                                                   : tiled::has_vectors(task_, written, tiled::Vectors::of_channels);
+        launch.add_planes('c', written, Access::write,
+                          has_vectors ? tiled::Vectors::of_channels : tiled::Vectors::none);
         launch.scalar("c_slice", slicing.count > 1 ? written.item_stride * written.items : 0);
         Plan plan{.steps = {launch.in_grid(slabs_ * slicing.count, threads, effort_of(tile, slicing.depth), device_)},
                   .numerics = {.roundings = slicing.depth * tile.cells() + slicing.count, .uses_matrix_units = true}};
@@ -215,8 +234,18 @@ private:
     Shape shape_;
     const DeviceInfo& device_;
     Profile profile_;
-    std::int64_t room_, slabs_;
+    Room room_;
+    std::int64_t slabs_;
 };
+
+/// Groups of 32 half fill a tile of wgmma's. That loses only where reading a patch once repays the time that this
+/// kernel takes to load its weights, or to store its slices.
+bool suits_wgmma(const Shape& shape, const Profile& profile) {
+    if (shape.reads < 32 || profile.matrix_units != backend::chips::MatrixUnits::wgmma) return false;
+    const std::int64_t on_core = element_count(shape.conv.y.region.tensor) / profile.cores;
+    if (!shape.writes_w) return on_core < 36000;
+    return on_core < 60000 || std::ranges::max(shape.conv.stride) > 1;
+}
 
 class MatrixGrouped final : public SolverOf<Convolution> {
 public:
@@ -227,15 +256,15 @@ public:
 
     [[nodiscard]] Objection refusal(const Task& task, const DeviceInfo& device) const override {
         constexpr std::int64_t most_taps = 9, most_phases = 4, most_padding = 1 << 20;
+        constexpr std::array<std::int64_t, 4> group_sizes{4, 8, 16, 32};
         if (Objection objection = units_.refusal(device)) return objection;
         const Shape shape(task);
         const DataType type = shape.patched.region.storage.type;
         const Instruction* instruction = units_.instruction(device, type);
         if (size_of(type) != 2 || instruction == nullptr || !instruction->unit->has_ptx)
             return "it takes f16 and bf16, on NVIDIA's chips";
-        if (shape.conv.groups == 1 || shape.reads != shape.writes ||
-            (shape.reads != 4 && shape.reads != 8 && shape.reads != 16))
-            return "it takes several groups, each of 4, 8 or 16 channels on both sides";
+        if (shape.conv.groups == 1 || shape.reads != shape.writes || std::ranges::count(group_sizes, shape.reads) == 0)
+            return "it takes several groups, each of 4, 8, 16 or 32 channels on both sides";
         if (!has_runs(task, shape.tiled) || !has_runs(task, shape.patched))
             return "it needs channels that lie last, in aligned runs of 8";
         if (shape.taps() > most_taps) return concat("the filter has more than ", most_taps, " taps");
@@ -254,9 +283,7 @@ public:
     [[nodiscard]] Objection drawback(const Task& task, const DeviceInfo& device) const override {
         const Shape shape(task);
         if (Objection objection = units_.drawback(device, shape.patched.region.storage.type)) return objection;
-        if (shape.writes_w && shape.reads == 16 && std::ranges::max(shape.conv.stride) > 1 &&
-            profile_of(device).matrix_units == backend::chips::MatrixUnits::wgmma)
-            return "with a stride its tiles are small, and wgmma is quicker";
+        if (suits_wgmma(shape, profile_of(device))) return "wgmma is quicker on such a layer";
         constexpr std::int64_t widest_dilation = 4;
         if (std::ranges::max(shape.conv.dilation) > widest_dilation)
             return "most of a patch would lie between its taps";

@@ -17,8 +17,8 @@ const Instruction* instruction_for(MatrixSet set, DataType input) {
     static constexpr Unit mfma{"mfma.h", 64, 256, 64, 128, 4};
     static constexpr Unit wmma_gfx11{"wmma_gfx11.h", 32, 128, 128, 112, 8, 2};
     static constexpr Unit wmma_gfx12{"wmma_gfx12.h", 32, 128, 128, 144, 8};
-    static constexpr Unit xmx_8{"xmx.h", 8, 512, 16, 0, 8};
-    static constexpr Unit xmx_16{"xmx.h", 16, 512, 32, 0, 8};
+    static constexpr Unit xmx_8{"xmx.h", 8, 256, 64, 160, 8};
+    static constexpr Unit xmx_16{"xmx.h", 16, 256, 64, 160, 8};
     constexpr std::string_view inexact = "this chip's WMMA is reported not to add small integers exactly";
     constexpr std::string_view unknown = "it is not known whether XMX keeps subnormal numbers";
 
@@ -101,8 +101,10 @@ Objection Units::drawback(const DeviceInfo& device, DataType input) const {
 int local_room(const DeviceInfo& device, const Profile& profile, int threads, int groups_on_core) {
     constexpr int kept_by_opencl = 128;  // NVIDIA's adds a byte, padded to our alignment.
     constexpr int exchange_bytes = 64;   // Of kernels/matrix/emulation.h.
-    const std::size_t memory = std::max(device.local_memory, profile.static_local_memory / groups_on_core);
-    return static_cast<int>(memory) - kept_by_opencl - (is_emulated(profile) ? threads * exchange_bytes : 0);
+    constexpr int kept_by_core = 1024;   // For each group. The first's is already out of the profile's figure.
+    const int share = (static_cast<int>(profile.static_local_memory) + kept_by_core) / groups_on_core - kept_by_core;
+    return std::max(static_cast<int>(device.local_memory), share) - kept_by_opencl -
+           (is_emulated(profile) ? threads * exchange_bytes : 0);
 }
 
 void add_instruction(LaunchBuilder& launch, const Instruction& instruction, const Profile& profile) {
@@ -113,7 +115,11 @@ void add_instruction(LaunchBuilder& launch, const Instruction& instruction, cons
         .define("INSTRUCTION_K", instruction.k)
         .define("FACTOR", name_of(instruction.factor))
         .define("DEPTH_BYTES", stage_depth_bytes);
-    if (is_emulated(profile)) launch.define("EMULATED", 1).define("ROLLED", 1);
+    if (is_emulated(profile)) {
+        launch.define("EMULATED", 1).define("ROLLED", 1);
+    } else if (profile.maker == backend::chips::Maker::intel) {
+        launch.with_large_register_file();
+    }
 }
 
 }  // namespace lockstep::solvers::matrix

@@ -12,11 +12,19 @@
 namespace lockstep::solvers::tensor_cores {
 namespace {
 
+/// Whether the taps of a patch share sectors of the second-level cache, which each would otherwise fetch for itself.
+bool shares_sectors(const View& view, Along along) {
+    constexpr std::int64_t sector_bytes = 32;
+    const Axis& run = along == Along::columns ? view.columns : view.rows;
+    return is_windowed(view) && run[0].size * static_cast<std::int64_t>(size_of(view.storage.type)) % sector_bytes != 0;
+}
+
 void define_loader(LaunchBuilder& launch, const std::string& name, const View& view, Vectors vectors, int tile_rows) {
     const auto [along, width] = vectors;
     launch.define(name + "_TILE", tile_rows)
         .define(name + "_ALONG_DEPTH", along == Along::columns ? 1 : 0)
         .define(name + "_VECTOR", width)
+        .define(name + "_CACHED", shares_sectors(view, along) ? 1 : 0)
         .define(name + "_RAGGED", length_of(along == Along::columns ? view.columns : view.rows) % width != 0 ? 1 : 0);
 }
 

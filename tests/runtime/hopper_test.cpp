@@ -219,10 +219,36 @@ TEST_CASE("a small layer adds its slices, folds its phases and keeps its errors 
     Convolution strided = small;
     strided.stride = {2, 2};
     CHECK(kernels_of(choose_on_hopper(strided)) == "hopper_contract");
-    strided.batch = 256;
-    CHECK(choose_on_hopper(strided).config["fold"] == 0);
     small.layout = Layout::nchw;
     CHECK(kernels_of(choose_on_hopper(small)) == "pack_view pack_view hopper_contract mend_data_gradient");
+}
+
+TEST_CASE("a strided gradient of any size is one launch, which knows the taps of each phase") {
+    Convolution conv = layer;
+    conv.direction = Direction::backward_data;
+    conv.batch = 256, conv.in_channels = conv.out_channels = 512, conv.image = {14, 14}, conv.stride = {2, 2};
+    const auto real_taps = [&] {
+        const auto choice = choose_on_hopper(conv);
+        REQUIRE(kernels_of(choice) == "hopper_contract");
+        const auto& arguments = backend::launches_of(choice.plan).front()->arguments;
+        const auto found = std::ranges::find(arguments, "real_taps", &backend::Argument::name);
+        REQUIRE(found != arguments.end());
+        return std::get<backend::Scalar>(found->value);
+    };
+    CHECK(real_taps() == backend::Scalar(std::uint64_t{0b0001'0011'0101'1111}));
+    conv.filter = {1, 1}, conv.padding = {0, 0};
+    CHECK(choose_on_hopper(conv).config["fold"] == 0);  // Three quarters of it are only filled.
+    conv.batch = 8;
+    CHECK(real_taps() == backend::Scalar(std::uint64_t{0b0001}));
+}
+
+TEST_CASE("groups of 32 channels go to wgmma only in small layers") {
+    Convolution conv = layer;
+    conv.batch = 8, conv.in_channels = conv.out_channels = 256, conv.groups = 8, conv.image = {28, 28};
+    CHECK(default_for(conv) == "hopper.conv");
+    CHECK(default_for(conv, "sm_80") == "mma.grouped");
+    conv.batch = 64, conv.direction = Direction::backward_data;
+    CHECK(kernels_of(selector().choose({validated(conv)}, {})) == "mma_grouped");
 }
 
 TEST_CASE("the largest strides give a data gradient a Plan") {

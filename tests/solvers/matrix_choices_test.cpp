@@ -55,6 +55,17 @@ TEST_CASE("a chip without matrix units gets its dot products") {
     CHECK(dot_on(gpu_named(radeon, "rusticl 22.3.6"), i8) == "");
 }
 
+TEST_CASE("only XMX asks for the large register file") {
+    const auto asks = [](const backend::DeviceInfo& device) {
+        const Choice choice = choice_on(device, Attention{.q = {DataType::f16, {1, 8, 512, 128}}}, "mma.attention");
+        return launches_of(choice.plan).front()->program.large_register_file;
+    };
+    CHECK(asks(gpu_named("Intel(R) Arc(TM) A770 Graphics")));
+    CHECK(asks(gpu_named("Intel(R) Arc(TM) B580 Graphics")));
+    CHECK_FALSE(asks(test::described_gpu("gfx942")));
+    CHECK_FALSE(asks(test::described_gpu("sm_80")));
+}
+
 TEST_CASE("a CPU gets its fastest dot product, and says if that flushes bf16") {
     backend::DeviceInfo device = test::described_cpu(4);
     const auto instruction_for = [&](DataType type) {

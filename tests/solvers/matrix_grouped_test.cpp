@@ -48,10 +48,10 @@ TEST_CASE("matrix units: small groups, briefly") {
 
 TEST_CASE("matrix units: small groups of each size, in each direction") {
     if (skips_without_grouped()) return;
-    for (Convolution conv : {grouped_layer(18, 4), grouped_layer(3, 8), grouped_layer(2, 16)}) {
+    for (Convolution conv : {grouped_layer(18, 4), grouped_layer(3, 8), grouped_layer(2, 16), grouped_layer(3, 32)}) {
         for (const Direction direction : {Direction::forward, Direction::backward_data, Direction::backward_weights}) {
             conv.direction = direction;
-            conv.stride = {conv.groups == 3 ? 2 : 1, conv.groups == 18 ? 1 : 2};
+            conv.stride = {conv.in_channels == 24 ? 2 : 1, conv.groups == 18 ? 1 : 2};
             check_grouped(conv);
         }
     }

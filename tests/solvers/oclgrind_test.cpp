@@ -96,7 +96,7 @@ TEST_CASE("attention on matrix units" * doctest::test_suite("matrix")) {
         if (!solver_applies("mma.attention", attention)) return;
         const ops::Inputs inputs(attention);
         ops::Harness harness(handle(), inputs, {.guards = false});
-        CHECK(judge(harness.run({"mma.attention", "rows=64,held=64"}), ops::Reference(inputs)).fault == "");
+        CHECK(judge(harness.run({"mma.attention", "rows=64,held=128"}), ops::Reference(inputs)).fault == "");
     }
 }
 

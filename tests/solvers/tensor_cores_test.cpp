@@ -175,6 +175,36 @@ TEST_CASE("a data gradient keeps its errors local in one launch, with its phases
     }
 }
 
+TEST_CASE("each phase of a strided gradient meets only its own taps, in one launch") {
+    struct Layer {
+        std::int64_t in, out, groups;
+        std::vector<std::int64_t> image, filter, padding, stride;
+    };
+    for (const auto& [in, out, groups, image, filter, padding, stride] : {
+             Layer{136, 200, 1, {41, 38}, {3, 3}, {1, 1}, {2, 2}},  // Several rounds of jobs.
+             Layer{64, 64, 1, {9, 12}, {1, 1}, {0, 0}, {2, 2}},     // Phases with no taps.
+             Layer{128, 48, 2, {10, 7}, {7, 7}, {3, 5}, {2, 2}},
+             Layer{64, 8, 1, {11, 13}, {4, 1}, {0, 0}, {3, 2}},
+             Layer{64, 72, 1, {5, 6, 7}, {3, 3, 3}, {1, 1, 1}, {2, 2, 2}},
+         }) {
+        Convolution conv{.direction = Direction::backward_data,
+                         .type = DataType::bf16,
+                         .batch = 3,
+                         .in_channels = in,
+                         .out_channels = out,
+                         .groups = groups,
+                         .layout = Layout::nhwc,
+                         .beta = groups == 1 && out != 64 ? 0.0 : -1.0};
+        conv.image = image, conv.filter = filter, conv.padding = padding, conv.stride = stride;
+        if (skips_unless(solver_applies("hopper.conv", conv), "an NVIDIA GPU of sm_90")) return;
+        check_every_solver(conv, [&](const Explanation::Candidate& candidate) {
+            if (candidate.solver != "hopper.conv") return std::vector<std::string>{};
+            return std::vector<std::string>{"tile_m=64,tile_n=32,residents=1,slices=1,fold=1",
+                                            "tile_m=128,tile_n=192,residents=1,slices=1,fold=1"};
+        });
+    }
+}
+
 TEST_CASE("TF32 rounds each factor to the nearest, and only when it is allowed") {
     Gemm gemm{.m = 2, .n = 1, .k = 4, .trans_a = Transpose::yes};
     const auto uses_tf32 = [&](const Explanation::Candidate& candidate) {

@@ -11,6 +11,7 @@
 
 #define ATOM_BYTES 32
 #define PARTS 2
+#define REUSES_FACTORS
 typedef uint AFragment[4];
 typedef uint BFragment[4];
 

@@ -12,6 +12,7 @@
 #define D_COLUMN(lane, e) (lane)
 #define WAVE INSTRUCTION_N
 #define SUMS_AS_VECTORS
+#define PIECE_BYTES 32
 #include "matrix/local_memory.h"
 #include "tensor_cores/accumulators.h"
 
@@ -19,28 +20,42 @@
 #define ATOM_N WAVE
 #define ATOM_BYTES 32
 #define PARTS 1
-#define MOST_WARP_TILE_M WAVE  // Few, since a fragment of A takes a read for each row.
+#define MOST_WARP_TILE_M 32
 #define SUM_ROW(first, lane, i) ((first) + (i) % 8)
 #define SUM_COLUMN(lane, i) ((i) % BAND_SUMS / 8 * WAVE + (lane))
 
 #if WAVE == 8
-#define A_WORD int
+#define A_WORD uint
+#define A_OPERAND int8
+#define READ_BLOCK intel_sub_group_block_read8
 #else
-#define A_WORD short
+#define A_WORD ushort
+#define A_OPERAND short8
+#define READ_BLOCK intel_sub_group_block_read_us8
 #endif
 typedef A_WORD AFragment[8];
 typedef uint BFragment[8];
 
+#if !EMULATED
+// Some releases of the compiler have these functions and do not declare them.
+PASTE(A_WORD, 8) __attribute__((overloadable, convergent)) READ_BLOCK(LOCAL const A_WORD* from);
+Sums __attribute__((overloadable)) INSTRUCTION(A_OPERAND a, int8 b, Sums sums);
+#endif
+
+// By cl_intel_subgroup_local_block_io, in which word i of a lane is word i * WAVE + lane of the block.
 FUNCTION void read_a(Exchange exchange, AFragment a, Address tile, uint row, int step) {
-    UNROLL for (int i = 0; i < 8; i++) {
-        a[i] = *(LOCAL const A_WORD*)PLACE_IN(tile, row, i, step * ATOM_BYTES + local_id() % WAVE * (uint)sizeof(A_WORD));
-    }
+    const Address block = PLACE_IN(tile, row, 0, step * ATOM_BYTES);
+#if EMULATED
+    UNROLL for (int i = 0; i < 8; i++) a[i] = ((LOCAL const A_WORD*)block)[i * WAVE + local_id() % WAVE];
+#else
+    const PASTE(A_WORD, 8) words = READ_BLOCK((LOCAL const A_WORD*)block);
+    UNROLL for (int i = 0; i < 8; i++) a[i] = words[i];
+#endif
 }
 
 FUNCTION void read_b(Exchange exchange, BFragment b, Address tile, uint row, int step) {
-    UNROLL for (int i = 0; i < 2; i++) {
-        read_words(b + 4 * i, PLACE_IN(tile, row, local_id() % WAVE, step * ATOM_BYTES + 16 * i));
-    }
+    const uint8 words = *(LOCAL const uint8*)PLACE_IN(tile, row, local_id() % WAVE, step * ATOM_BYTES);
+    UNROLL for (int i = 0; i < 8; i++) b[i] = words[i];
 }
 
 #if EMULATED
@@ -50,13 +65,18 @@ FUNCTION void read_b(Exchange exchange, BFragment b, Address tile, uint row, int
 
 #else
 
+#undef WAVE_ATTRIBUTE
 #define WAVE_ATTRIBUTE __attribute__((intel_reqd_sub_group_size(WAVE)))
 
-// Some releases of the compiler have the function and do not declare it.
-Sums __attribute__((overloadable)) INSTRUCTION(PASTE(A_WORD, 8) a, int8 b, Sums sums);
+// The compiler would work out every address before a loop, and spill them.
+#define UNHOISTED unhoisted
+FUNCTION uint unhoisted(uint value) {
+    __asm__ volatile("" : "+rw"(value));
+    return value;
+}
 
 FUNCTION void multiply_part(Exchange exchange, Sums* sums, const AFragment a, const BFragment b, int part) {
-    *sums = INSTRUCTION((PASTE(A_WORD, 8))(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]),
+    *sums = INSTRUCTION((A_OPERAND)(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]),
                         (int8)(b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7]), *sums);
 }
 
