@@ -149,7 +149,7 @@ FUNCTION void compute_share(Worker* RESTRICT worker, Share own, Share next, Targ
 
 KERNEL(1) cpu_contract(uint m, uint n, uint k, uint blocks_m, uint slices, uint slice_depth, REAL alpha, REAL beta,
                        uint blocks_n, uint block_k, uint panel_width, uint carries, uint keeps_a, long a_strip, long b_strip,
-                       uint shares, uint counter_spacing, GLOBAL uint* counters, long counters_offset,
+                       uint shares, uint worth_packing, uint counter_spacing, GLOBAL uint* counters, long counters_offset,
                        SOURCE_PARAMETERS(a, A), SOURCE_PARAMETERS(b, B), GLOBAL STORED(OUTPUT)* c,
                        VIEW_PARAMETERS(c, C), LOCAL REAL* packed_a, LOCAL REAL* packed_b, LOCAL REAL* kept
                        FUSION_PARAMETERS) {
@@ -167,8 +167,8 @@ KERNEL(1) cpu_contract(uint m, uint n, uint k, uint blocks_m, uint slices, uint 
 #if HAS_TILES
     claim_tiles();
 #endif
-    Claims claims = {counters + counters_offset, counter_spacing, shares, 0};
-    NO_UNROLL for (uint number; claim(&claims, &number);) {
+    Claims claims = {counters + counters_offset, counter_spacing, shares, worth_packing, home_run(group_id()), 0, false};
+    NO_UNROLL for (uint number; claim(&claims, blocks_n, worker.packed_band, &number);) {
         const Share own = share_of(all, number);
         const Target target = {c + c_offset + BATCH_START(c, C, own.result), c_view.window, alpha, beta};
         const Fusion fusion = FUSION(own.batch);

@@ -24,17 +24,42 @@ FUNCTION Share share_of(Division all, uint number) {
 // Of the handle's counters, the first counts the groups that have ended. Then each run has one, `spacing` past the one before.
 typedef struct {
     volatile GLOBAL uint* counters;
-    uint spacing, shares, emptied;
+    uint spacing, shares;
+    uint worth_packing;  // The shares that must be left in a run to repay packing another block of A.
+    uint home, runs_passed;
+    bool has_joined;  // The present run.
 } Claims;
 
 #define MOST_RUNS_TRIED 16
 
-// Returns false if there is no share left to take.
-FUNCTION bool claim(Claims* claims, uint* number) {
-    NO_UNROLL for (; claims->emptied < SMALLER(group_count(), MOST_RUNS_TRIED); claims->emptied++) {
-        const uint owner = (group_id() + claims->emptied) % group_count();
+// The run to begin with. Drivers give a group to any core, but AMX is so fast that it pays to meet the same data in the same cache
+// at every call. Every CPU with AMX has this instruction, and the system puts the core's number in its low bits.
+OUT_OF_LINE uint home_run(uint group) {
+#if HAS_TILES && !EMULATED
+    ulong core;
+    __asm__ volatile("rdpid %0" : "=r"(core));
+    return core & 0xfff;
+#else
+    return group;
+#endif
+}
+
+FUNCTION bool is_worth_joining(const Claims* claims, Range run, uint taken, uint blocks_n, uint packed_band) {
+    if (taken >= run.count) return false;
+    return taken == 0 || (run.first + taken) / blocks_n == packed_band || run.count - taken >= claims->worth_packing;
+}
+
+// Returns false if there is no share left to take. Every run gets done, since a group stays with any that it joins, and last of all
+// joins the one of its own number if nobody has.
+FUNCTION bool claim(Claims* claims, uint blocks_n, uint packed_band, uint* number) {
+    const uint tried = SMALLER(group_count(), MOST_RUNS_TRIED);
+    NO_UNROLL for (; claims->runs_passed <= tried; claims->runs_passed++, claims->has_joined = false) {
+        const uint owner = claims->runs_passed == tried ? group_id() : (claims->home + claims->runs_passed) % group_count();
         const Range run = part_of(claims->shares, 1, owner, group_count());
-        const uint taken = atomic_inc(claims->counters + (owner + 1) * claims->spacing);
+        volatile GLOBAL uint* counter = claims->counters + (owner + 1) * claims->spacing;
+        if (!claims->has_joined && !is_worth_joining(claims, run, atomic_add(counter, 0), blocks_n, packed_band)) continue;
+        claims->has_joined = true;
+        const uint taken = atomic_inc(counter);
         *number = run.first + taken;
         if (taken < run.count) return true;
     }

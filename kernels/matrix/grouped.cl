@@ -6,7 +6,8 @@
 #include "common/grid.h"
 #include "tiled/planes.h"
 
-#define THREADS 128
+#define TEAM 128  // Four warps.
+#define THREADS (TEAMS * TEAM)
 #define SLAB 64
 #define TAPS (FILTER_H * FILTER_W)
 #define SIXTEENS LARGER(1, GROUP_CHANNELS / 16)  // Of channels in a patch, that a warp reads.
@@ -51,11 +52,12 @@
 FUNCTION void copy_pixels(Address to, uint row_bytes, uint move, GLOBAL const ushort* data, Planes planes, Spot first, uint channels,
                           uint rows, uint columns) {
     first.channel += local_id() % 8 * 8;
-    NO_UNROLL for (uint j = local_id() / 8; j < columns; j += THREADS / 8) {
+    const INDEX top_row = (SIGNED_INDEX)(int)first.row;  // It may lie above the image.
+    NO_UNROLL for (uint j = local_id() % TEAM / 8; j < columns; j += TEAM / 8) {
         const uint end_row = first.column + j < planes.width && first.channel < channels ? planes.height : 0;
-        const INDEX top = first.item * planes.item + first.channel + first.row * planes.row + (first.column + j) * planes.column;
+        const INDEX top = first.item * planes.item + first.channel + top_row * planes.row + (first.column + j) * planes.column;
         const Address column = to + PLACE_IN_ROW(j, move) + local_id() % 8 * 16;
-        _Pragma("unroll 4") for (uint i = 0; i < rows; i++) {
+        _Pragma("unroll 4") for (uint i = local_id() / TEAM % TEAMS; i < rows; i += TEAMS) {
             copy_vector(16, false, column + i * row_bytes, element_at(data, (SIGNED_INDEX)(top + i * planes.row)), first.row + i < end_row);
         }
     }
@@ -76,7 +78,7 @@ FUNCTION Spot corner_of(Tiling tiling, INDEX number, uint slab, uint height, uin
 }
 
 // Within the slab: the first of the warp's own channels, and the first that it reads of a patch.
-FUNCTION uint first_own() { return local_id() / WAVE * 16; }
+FUNCTION uint first_own() { return local_id() % TEAM / WAVE * 16; }
 FUNCTION uint first_read() { return first_own() / (16 * SIXTEENS) * (16 * SIXTEENS); }
 
 // Where a lane's line of a matrix starts in a patch, for the cell's first tap.

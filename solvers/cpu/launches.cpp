@@ -43,11 +43,16 @@ void add_source(LaunchBuilder& launch, ViewWriter& views, char name, const View&
 }
 
 /// Adds the parameters of kernels/cpu/shares.h, and gives the number of groups.
-std::int64_t add_claims(LaunchBuilder& launch, std::int64_t shares, const DeviceInfo& device) {
+std::int64_t add_claims(LaunchBuilder& launch, std::int64_t shares, const Blocking& blocking,
+                        const DeviceInfo& device) {
     constexpr std::int64_t counters = backend::counter_count, in_cache_line = 16;
     if (shares > largest_size) fail(ErrorKind::unsupported, "there are over 2^31 blocks");
     const std::int64_t groups = std::min<std::int64_t>({shares, device.compute_units, counters - 1});
+    // Packing a vector of A takes as long as some 16 multiply-adds.
+    const std::int64_t packing =
+        blocking.forms.a == Form::unpacked ? 16 * blocking.microkernel.speed / blocking.columns : 0;
     launch.scalar("shares", static_cast<std::uint32_t>(shares))
+        .scalar("worth_packing", static_cast<std::uint32_t>(packing + 1))
         .scalar("counter_spacing", static_cast<std::uint32_t>(std::min(in_cache_line, counters / (groups + 1))))
         .buffer("counters", storage_of(backend::counters_role, {DataType::i32, {counters}}), Access::write);
     return groups;
@@ -88,7 +93,7 @@ backend::Launch contract(const Contraction& part, const Blocking& blocking, cons
         .scalar("keeps_a", blocking.kept_steps > 0 ? 1U : 0U)
         .scalar("a_strip", strip_of(part.a, blocking.forms.a))
         .scalar("b_strip", strip_of(part.b, blocking.forms.b));
-    const std::int64_t groups = add_claims(launch, blocking.shares(part), device);
+    const std::int64_t groups = add_claims(launch, blocking.shares(part), blocking, device);
     ViewWriter views(launch, {&part.a, &part.b, &part.c}, Parameters::all);
     add_source(launch, views, 'a', part.a, blocking.microkernel, blocking.forms.a);
     add_source(launch, views, 'b', part.b, blocking.microkernel, blocking.forms.b);

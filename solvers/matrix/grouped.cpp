@@ -15,20 +15,24 @@ namespace {
 using tiled::direct::Reach;
 using tiled::direct::Shape;
 
-constexpr int threads = 128, slab = 64, cells_in_step = 16, most_cells = 512;
+constexpr int team = 128, slab = 64, cells_in_step = 16, most_cells = 512;
 constexpr std::int64_t pixel_bytes = 128, gap = 16;  // In local memory.
 
-/// The groups that are to share a core, and the local memory of each.
+/// A group's size and local memory, and how many are to share a core.
 struct Room {
-    int groups_on_core, bytes, stages;
+    int teams, groups_on_core, bytes, stages;
 
-    /// Each group of a weights gradient leaves a slice to be summed, so there are fewer of them, and they load further
-    /// ahead.
-    Room(const Shape& shape, const DeviceInfo& device)
-        : groups_on_core(shape.writes_w ? 2 : 3),
-          bytes(local_room(device, profile_of(device), threads, groups_on_core)),
-          stages(bytes > 96 << 10 ? 3 : 2) {}
+    [[nodiscard]] int threads() const { return teams * team; }
 };
+
+/// Each group of a weights gradient leaves a slice to be summed, so they are few and large, and load further ahead.
+Room room_for(const Shape& shape, const DeviceInfo& device) {
+    constexpr int ample_bytes = 192 << 10;
+    const Profile profile = profile_of(device);
+    if (!shape.writes_w) return {1, 3, local_room(device, profile, team, 3), 2};
+    const int bytes = local_room(device, profile, 2 * team, 1);
+    return bytes >= ample_bytes ? Room{2, 1, bytes, 3} : Room{2, 2, bytes, 2};
+}
 
 /// Whether its channels lie last, in aligned runs of 8.
 bool has_runs(const Task& task, const Planes& planes) {
@@ -76,7 +80,7 @@ public:
           shape_(task),
           device_(device),
           profile_(profile_of(device)),
-          room_(shape_, device),
+          room_(room_for(shape_, device)),
           slabs_(ceil_div(shape_.tiled.channels, slab)) {}
 
     [[nodiscard]] std::vector<Config> configs() const {
@@ -84,7 +88,8 @@ public:
         std::vector<Config> configs;
         std::vector<Tile> tiles = ranked_tiles();
         tiles.erase(tiles.begin() + static_cast<std::ptrdiff_t>(std::min(tiles.size(), most_tiles)), tiles.end());
-        for (const int groups_on_core : {room_.groups_on_core, room_.groups_on_core - 1, 2 * room_.groups_on_core}) {
+        for (const int groups_on_core :
+             {room_.groups_on_core, std::max(room_.groups_on_core - 1, 1), 2 * room_.groups_on_core}) {
             for (const Tile& tile : tiles) {
                 const std::int64_t slices = slices_for(tile, groups_on_core);
                 const Config config{{"height", static_cast<int>(tile.height)},
@@ -140,8 +145,10 @@ private:
                 if (!fits(tile)) break;
                 const auto in_slice = static_cast<double>(ceil_div(tile.count(), slices)),
                            held = static_cast<double>(tile.stage_bytes(shape_)) / pixel_bytes;
-                // Nothing hides the load of the first tile.
-                by_work.emplace(in_slice * (held + of_cell * static_cast<double>(tile.cells()) + waiting) + held, tile);
+                // Nothing hides the loads that fill the stages.
+                by_work.emplace(in_slice * (held + of_cell * static_cast<double>(tile.cells()) + waiting) +
+                                    held * (room_.stages - 1),
+                                tile);
             }
         }
         std::vector<Tile> tiles;
@@ -150,7 +157,7 @@ private:
     }
 
     [[nodiscard]] std::int64_t slices_for(const Tile& tile, int groups_on_core) const {
-        double most_tiles = most_steps(effort_of(tile, 1), threads, profile_);
+        double most_tiles = most_steps(effort_of(tile, 1), room_.threads(), profile_);
         if (shape_.writes_w) {
             const std::int64_t accurate = longest_running_sum(shape_.conv.w.region.storage.type, true) / tile.cells();
             most_tiles = std::min(most_tiles, static_cast<double>(accurate));
@@ -172,8 +179,11 @@ private:
     void start(tiled::PlanesLaunch& launch, const Instruction& instruction, const Tile& tile,
                const Slicing& slicing) const {
         add_instruction(launch, instruction, profile_);
-        launch.define("GROUP_CHANNELS", shape_.reads).define("ROOM", room_.bytes).define("STAGES", room_.stages);
-        launch.limit_registers(room_.groups_on_core == 2 ? 255 : 168);
+        launch.define("GROUP_CHANNELS", shape_.reads)
+            .define("ROOM", room_.bytes)
+            .define("STAGES", room_.stages)
+            .define("TEAMS", room_.teams);
+        launch.limit_registers(168);
         tile.down.define_in(launch, "_H");
         tile.across.define_in(launch, "_W");
         for (const auto& [name, value] : {std::pair{"channels", shape_.tiled.channels},
@@ -204,8 +214,9 @@ private:
         launch.add_filters(shape_.conv);
         launch.add_planes('c', shape_.tiled, Access::write, tiled::Vectors::of_channels);
         launch.add_ending(given_, task_.epilogue);
-        return {.steps = {launch.in_grid(slabs_ * slicing.count, threads, effort_of(tile, slicing.depth), device_)},
-                .numerics = {.roundings = shape_.reads * shape_.taps(), .uses_matrix_units = true}};
+        return {
+            .steps = {launch.in_grid(slabs_ * slicing.count, room_.threads(), effort_of(tile, slicing.depth), device_)},
+            .numerics = {.roundings = shape_.reads * shape_.taps(), .uses_matrix_units = true}};
     }
 
     [[nodiscard]] Plan weights_plan(const Instruction& instruction, const Tile& tile, const Slicing& slicing) const {
@@ -220,8 +231,9 @@ private:
         launch.add_planes('c', written, Access::write,
                           has_vectors ? tiled::Vectors::of_channels : tiled::Vectors::none);
         launch.scalar("c_slice", slicing.count > 1 ? written.item_stride * written.items : 0);
-        Plan plan{.steps = {launch.in_grid(slabs_ * slicing.count, threads, effort_of(tile, slicing.depth), device_)},
-                  .numerics = {.roundings = slicing.depth * tile.cells() + slicing.count, .uses_matrix_units = true}};
+        Plan plan{
+            .steps = {launch.in_grid(slabs_ * slicing.count, room_.threads(), effort_of(tile, slicing.depth), device_)},
+            .numerics = {.roundings = slicing.depth * tile.cells() + slicing.count, .uses_matrix_units = true}};
         if (slicing.count > 1) {
             plan.workspace = written.region.storage.extent;
             plan.steps.emplace_back(sum_filters(shape_.conv.w, slicing, device_));

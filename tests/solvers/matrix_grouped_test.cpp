@@ -69,6 +69,17 @@ TEST_CASE("matrix units: small groups with dilation, wide padding, a bias and ot
     for (const bool is_transposed : {false, true}) conv.transposed = is_transposed, check_grouped(conv);
 }
 
+TEST_CASE("matrix units: small groups whose padding needs 64-bit indices") {
+    if (skips_without_grouped()) return;
+    Convolution conv = grouped_layer(2, 8);
+    conv.batch = 1, conv.image = {4, 2}, conv.stride = {1, 128}, conv.x_strides = {64, 1, 16, 1 << 20};
+    for (const Direction direction : {Direction::forward, Direction::backward_weights}) {
+        conv.direction = direction;
+        const ops::Inputs inputs(conv, ops::Data::integers);
+        CHECK(judge(ops::Harness(handle(), inputs).run({mma_grouped, ""}), ops::Reference(inputs)).fault == "");
+    }
+}
+
 TEST_SUITE_END();
 
 }  // namespace
