@@ -23,6 +23,7 @@ add_library(lockstep_ocl OBJECT
     signature.cpp
     slice_copies.cpp
     staging.cpp
+    sub_buffers.cpp
     typedefs.cpp
 )
 lockstep_expose_folder(lockstep_ocl)

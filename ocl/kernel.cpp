@@ -65,7 +65,7 @@ private:
             object = *copy;
         } else if (object != nullptr && offset != 0) {
             checked("slicing a buffer for kernel", signature_.name,
-                    [&] { slices_.push_back(Memory::tail_of(*memory, offset)); });
+                    [&] { slices_.push_back(Memory::tail_of(*memory, offset, *queue_)); });
             object = slices_.back().get();
         }
         check(clSetKernelArg(kernel_, static_cast<cl_uint>(place_of(index)), sizeof(cl_mem),

@@ -1,6 +1,5 @@
 #include "ocl/memory.hpp"
 
-#include <algorithm>
 #include <array>
 
 #include "backend/os/fork.hpp"
@@ -40,22 +39,10 @@ Memory::~Memory() {
     if (const auto thread = launch_thread_.lock()) thread->drain();
 }
 
-std::pair<compute::buffer, std::size_t> root_of(const compute::buffer& buffer) {
-    auto* const parent = buffer.get_info<cl_mem>(CL_MEM_ASSOCIATED_MEMOBJECT);
-    if (parent == nullptr) return {buffer, 0};
-    return {compute::buffer(parent), buffer.get_info<std::size_t>(CL_MEM_OFFSET)};
-}
-
-boost::compute::buffer Memory::tail_of(const backend::Memory& memory, std::size_t offset) {
-    constexpr std::size_t max_tails = 64;  // A driver may walk them all for each command.
+boost::compute::buffer Memory::tail_of(const backend::Memory& memory, std::size_t offset, Queue& queue) {
     const auto& self = static_cast<const Memory&>(memory);
-    const std::scoped_lock lock(self.tails_mutex_);
-    const auto known = std::ranges::find(self.tails_, offset, &Tail::offset);
-    if (known != self.tails_.end()) return known->buffer;
-    auto [root, start] = root_of(self.buffer_);  // A sub-buffer cannot have its own.
-    if (self.tails_.size() == max_tails) self.tails_.erase(self.tails_.begin());
-    self.tails_.push_back({offset, root.create_subbuffer(0, start + offset, memory.size() - offset)});
-    return self.tails_.back().buffer;
+    if (self.sub_buffers_->are_many()) queue.release_when_idle(self.sub_buffers_);
+    return self.sub_buffers_->from(self.buffer_, offset);
 }
 
 std::shared_ptr<void> allocate_pinned_for(std::shared_ptr<const Queue> queue, std::size_t bytes) {

@@ -1,11 +1,10 @@
 #pragma once
 
 #include <boost/compute/buffer.hpp>
-#include <mutex>
-#include <utility>
-#include <vector>
+#include <memory>
 
 #include "backend/handle.hpp"
+#include "ocl/sub_buffers.hpp"
 
 namespace lockstep::ocl {
 
@@ -29,25 +28,15 @@ public:
     }
     static void note_use(const backend::Memory& memory) { static_cast<const Memory&>(memory).has_been_used_ = true; }
 
-    /// A sub-buffer from `offset` to the end. The latest ones live as long as the memory: PoCL 7 aborts when a finished
-    /// launch frees a sub-buffer while another command on its parent is enqueued.
-    static boost::compute::buffer tail_of(const backend::Memory& memory, std::size_t offset);
+    /// A sub-buffer from `offset` to the end, for a command on that queue.
+    static boost::compute::buffer tail_of(const backend::Memory& memory, std::size_t offset, Queue& queue);
 
 private:
-    struct Tail {
-        std::size_t offset;
-        boost::compute::buffer buffer;
-    };
-
     boost::compute::buffer buffer_;
     std::weak_ptr<const LaunchThread> launch_thread_;
     mutable bool has_been_used_ = false;
-    mutable std::mutex tails_mutex_;
-    mutable std::vector<Tail> tails_;  // The oldest first.
+    std::shared_ptr<SubBuffers> sub_buffers_ = std::make_shared<SubBuffers>();
 };
-
-/// A buffer that is no sub-buffer, and where `buffer` starts in it.
-std::pair<boost::compute::buffer, std::size_t> root_of(const boost::compute::buffer& buffer);
 
 /// See backend::Handle::allocate_pinned.
 std::shared_ptr<void> allocate_pinned_for(std::shared_ptr<const Queue> queue, std::size_t bytes);

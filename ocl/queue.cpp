@@ -150,16 +150,29 @@ void Queue::collect() {
     if (driver_.events_pin_buffers && in_flight_.empty() && is_in_order_) last_ = {};
 }
 
+void Queue::release_when_idle(const std::shared_ptr<SubBuffers>& sub_buffers) {
+    // The caller may wait on a borrowed queue without the handle, but there each command has an event.
+    if (is_borrowed_ && (in_flight_.empty() || has_ended(in_flight_.back()))) {
+        sub_buffers->release();
+    } else {
+        to_release_.insert(sub_buffers);
+    }
+}
+
 void Queue::settle() noexcept {
     flusher_->reset();
     if (launch_thread_) launch_thread_->end_burst();
-    if (in_flight_.empty()) return;
-    // The last command ends after all others, unless it fails.
-    const cl_int status = clWaitForEvents(1, &in_flight_.back().get());
-    for (const compute::event& event : in_flight_) has_ended(event);
-    if (failure_ == CL_SUCCESS) failure_ = status;
-    in_flight_.clear();
-    collect();
+    if (!in_flight_.empty()) {
+        // The last command ends after all others, unless it fails.
+        const cl_int status = clWaitForEvents(1, &in_flight_.back().get());
+        for (const compute::event& event : in_flight_) has_ended(event);
+        if (failure_ == CL_SUCCESS) failure_ = status;
+        in_flight_.clear();
+        collect();
+    }
+    for (const std::weak_ptr<SubBuffers>& kept : std::exchange(to_release_, {})) {
+        if (const auto sub_buffers = kept.lock()) sub_buffers->release();
+    }
 }
 
 void Queue::finish(std::string_view doing) {

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <set>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -19,6 +20,7 @@
 #include "ocl/flusher.hpp"
 #include "ocl/launch_thread.hpp"
 #include "ocl/status.hpp"
+#include "ocl/sub_buffers.hpp"
 
 namespace lockstep::ocl {
 
@@ -72,6 +74,8 @@ public:
     void close() noexcept;
     /// Lets go of the commands that have ended. Mesa 22 frees no buffer while the event of a command on it lives.
     void collect();
+    /// Now if all commands are known to have ended, and otherwise after the next wait for them all.
+    void release_when_idle(const std::shared_ptr<SubBuffers>& sub_buffers);
 
     void wait_for(std::span<const cl_event> events);
     /// Gives a reference of the caller's own. On a borrowed queue it is the last command's, and so has its times.
@@ -137,6 +141,7 @@ private:
     std::vector<compute::event> foreign_;   // What wait_for has named since the last command.
     std::deque<compute::event> in_flight_;  // Each command, after the foreign events that it waits for.
     std::size_t collect_at_ = 0;
+    std::set<std::weak_ptr<SubBuffers>, std::owner_less<>> to_release_;
     cl_int failure_ = CL_SUCCESS;
     std::optional<Flusher> flusher_;
     std::shared_ptr<LaunchThread> launch_thread_;  // Of `own_`.

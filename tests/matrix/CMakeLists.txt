@@ -41,7 +41,7 @@ foreach(driver pocl pocl-current intel mesa22 mesa25 mesa-current)
     add_driver_test(${driver} conformance "${driver};slice" ${conformance})
     add_driver_test(${driver} mismatch "${driver};slice" $<TARGET_FILE:test_mismatch>)
     add_driver_test(${driver} runtime ${driver} $<TARGET_FILE:test_runtime>)
-    add_driver_test(${driver} queue "${driver};slice" $<TARGET_FILE:test_queue>
+    add_driver_test(${driver} queue "${driver};slice" $<TARGET_FILE:test_queue> --test-case-exclude=PoCL*
         ENVIRONMENT OPENCL_LAYERS=$<TARGET_FILE:lockstep_quirks>)
     foreach(suite IN LISTS suites)
         set(environment LOCKSTEP_TEST_SCALE=${scale})

@@ -277,3 +277,24 @@ TEST_CASE("a freed buffer is freed, though a remembered plan or the caller's ker
     buffer = {};
     CHECK(comes_true([&] { return watch.is_freed(); }));
 }
+
+// Other drivers may not count a reference to a buffer for each of its sub-buffers.
+TEST_CASE_FIXTURE(Counter, "PoCL shows that many sub-buffers are kept while commands may run, and released at a wait") {
+    constexpr std::size_t slices = 100, step = 4096;
+    const Buffer all = handle.allocate((slices + 1) * step);
+    handle.fill({{DataType::i32, {(slices + 1) * step / 4}}, 0}, all);
+    handle.finish();
+    const compute::buffer native(opencl::location_of(all).memory);
+    const auto references = [&] { return native.get_info<cl_uint>(CL_MEM_REFERENCE_COUNT); };
+    const cl_uint before = references();
+
+    compute::user_event gate(native.get_context());
+    opencl::wait_for(handle, {&gate.get(), 1});
+    for (std::size_t i = 1; i <= slices; ++i) handle.launch(count, {}, {writes(all.slice(i * step))});
+    const compute::event done(opencl::event_of(handle), false);
+    gate.set_status(CL_COMPLETE);
+    done.wait();
+    CHECK(references() >= slices);
+    handle.finish();
+    CHECK(comes_true([&] { return references() <= before; }));
+}
