@@ -94,7 +94,7 @@ FUNCTION bool write_results(GLOBAL Element* RESTRICT data, const Matrix* matrix,
             is_finite &= IS_FINITE(low) & IS_FINITE(high);                                                  \
         }                                                                                                   \
     } while (false)
-    REPEAT(SUM_COUNT(columns) / 2, WRITE_PAIR);
+    IN_TURN(SUM_COUNT(columns) / 2, WRITE_PAIR);
     return is_finite;
 }
 
@@ -204,12 +204,12 @@ WAVE_ATTRIBUTE KERNEL(THREADS) mma_attention(SHAPE_PARAMETERS TERM_PARAMETERS RE
         FINISH(slopes[i]);                                                                          \
         if (i % 8 == 7) END_PHASE();                                                                \
     } while (false)
-        REPEAT(SCORES, WEIGH);
+        IN_TURN(SCORES, WEIGH);
         add_weighted(exchange, first_sums, PART_SIZE, slopes, &other_first);
         add_weighted(exchange, second_sums, PART_WIDTH, scores, &other_second);
 #else
 #define FIND_LOGIT(i) scores[i] = LOGIT_OF(scores[i], of_rows[ROW_OF(i)], KEY_OF(i))
-        REPEAT(SCORES, FIND_LOGIT);
+        IN_TURN(SCORES, FIND_LOGIT);
         if (first + COLUMNS > seen_by_all) {
             EACH_SCORE(i) {
                 const int seen = (int)(of_rows[ROW_OF(i)].keys_seen - first - FIRST_COLUMN);
@@ -240,7 +240,7 @@ WAVE_ATTRIBUTE KERNEL(THREADS) mma_attention(SHAPE_PARAMETERS TERM_PARAMETERS RE
         totals[ROW_OF(i)] += share;                                       \
         scores[i] = WEIGHT_OF(share, of_rows[ROW_OF(i)], i);              \
     } while (false)
-        REPEAT(SCORES, WEIGH);
+        IN_TURN(SCORES, WEIGH);
 #if IS_BACKWARD
         EACH_SUM(PART_SIZE, i) SUM_AT(first_sums, i) *= factors[ROW_OF_SUM(PART_SIZE, i)];
         add_weighted(exchange, first_sums, PART_SIZE, scores, &other_first);

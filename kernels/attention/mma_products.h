@@ -97,7 +97,7 @@ FUNCTION void find_scores(Exchange exchange, float scores[SCORES], int depth, Ow
     Sums sums[SCORES / SUMS_WIDTH];
     UNROLL for (int i = 0; i < SCORES; i++) SUM_AT(sums, i) = 0;
 #define ADD_STEP_OF_SCORES(step) add_step_of_scores(exchange, sums, step, held, own, other)
-    REPEAT(STEPS_FOR(depth), ADD_STEP_OF_SCORES);
+    IN_TURN(STEPS_FOR(depth), ADD_STEP_OF_SCORES);
     UNROLL for (int i = 0; i < SCORES; i++) scores[i] = SUM_AT(sums, i);
     END_PHASE();
 }
@@ -138,7 +138,7 @@ FUNCTION void add_weighted_step(Exchange exchange, Sums* sums, int columns, cons
 // Adds so many features of the other rows, each row times its weight.
 FUNCTION void add_weighted(Exchange exchange, Sums* sums, int columns, const float weights[SCORES], const Tile* other) {
 #define ADD_WEIGHTED_STEP(step) add_weighted_step(exchange, sums, columns, weights, other, step)
-    REPEAT(STEPS_FOR(COLUMNS), ADD_WEIGHTED_STEP);
+    IN_TURN(STEPS_FOR(COLUMNS), ADD_WEIGHTED_STEP);
 }
 
 // Gives each member of a team the sum of their values, or the highest.

@@ -13,6 +13,13 @@
 #define UNHOISTED(value) (value)
 #endif
 
+// REPEAT writes out a call for every round that there may be, which is slow to compile where the count is a function's parameter.
+#ifdef LEAVES_LOOPS_ROLLED
+#define IN_TURN REPEAT
+#else
+#define IN_TURN(count, call) UNROLL for (int turn = 0; turn < (count); turn++) call(turn)
+#endif
+
 // All but `first_summed` are constants.
 typedef struct {
     int rows, chunks;
@@ -80,12 +87,12 @@ FUNCTION void stash_piece(Piece words, const Tile* tile, uint piece) {
 FUNCTION void fetch_tile(Piece* pieces, const Tile* tile, GLOBAL const Element* RESTRICT data, const Matrix* matrix, uint first_row,
                          uint first_column) {
 #define FETCH_PIECE(i) fetch_piece(pieces[i], tile, UNHOISTED(local_id()) + i * THREADS, data, matrix, first_row, first_column)
-    REPEAT(PIECE_ROUNDS(tile->rows, tile->chunks), FETCH_PIECE);
+    IN_TURN(PIECE_ROUNDS(tile->rows, tile->chunks), FETCH_PIECE);
 }
 
 FUNCTION void stash_tile(Piece* pieces, const Tile* tile) {
 #define STASH_PIECE(i) stash_piece(pieces[i], tile, UNHOISTED(local_id()) + i * THREADS)
-    REPEAT(PIECE_ROUNDS(tile->rows, tile->chunks), STASH_PIECE);
+    IN_TURN(PIECE_ROUNDS(tile->rows, tile->chunks), STASH_PIECE);
 }
 
 // Both at once, in few registers.

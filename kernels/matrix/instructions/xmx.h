@@ -68,6 +68,8 @@ FUNCTION void read_b(Exchange exchange, BFragment b, Address tile, uint row, int
 #undef WAVE_ATTRIBUTE
 #define WAVE_ATTRIBUTE __attribute__((intel_reqd_sub_group_size(WAVE)))
 
+#define LEAVES_LOOPS_ROLLED  // If they are long, in spite of UNROLL.
+
 // The compiler would work out every address before a loop, and spill them.
 #define UNHOISTED unhoisted
 FUNCTION uint unhoisted(uint value) {
