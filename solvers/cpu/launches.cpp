@@ -50,7 +50,7 @@ std::int64_t add_claims(LaunchBuilder& launch, std::int64_t shares, const Blocki
     const std::int64_t groups = std::min<std::int64_t>({shares, device.compute_units, counters - 1});
     // Packing a vector of A takes as long as some 16 multiply-adds.
     const std::int64_t packing =
-        blocking.forms.a == Form::unpacked ? 16 * blocking.microkernel.speed / blocking.columns : 0;
+        blocking.forms.a == Form::unpacked ? std::int64_t{16} * blocking.microkernel.speed / blocking.columns : 0;
     launch.scalar("shares", static_cast<std::uint32_t>(shares))
         .scalar("worth_packing", static_cast<std::uint32_t>(packing + 1))
         .scalar("counter_spacing", static_cast<std::uint32_t>(std::min(in_cache_line, counters / (groups + 1))))

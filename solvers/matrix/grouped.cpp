@@ -169,7 +169,8 @@ private:
 
     /// A step is a tile.
     [[nodiscard]] Effort effort_of(const Tile& tile, std::int64_t steps) const {
-        const auto rounds = static_cast<double>(tile.cells() + tile.stage_bytes(shape_) / pixel_bytes) / cells_in_step;
+        const std::int64_t pixels = tile.stage_bytes(shape_) / pixel_bytes;
+        const auto rounds = static_cast<double>(tile.cells() + pixels) / cells_in_step;
         const double in_round = static_cast<double>(shape_.taps()) * (is_emulated(profile_) ? 1536 : 32);
         return {.steps = static_cast<double>(steps),
                 .instructions = rounds * (in_round + 128),
