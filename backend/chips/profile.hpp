@@ -92,6 +92,11 @@ struct Profile {
     double watchdog_cycles = 5e8;
     /// The rounds of all its loops after which the driver silently ends a work-item's loops.
     std::int64_t loop_limit = std::numeric_limits<std::int64_t>::max();
+
+    /// Whether a Program may ask for one.
+    [[nodiscard]] bool has_large_register_file() const {
+        return maker == Maker::intel && matrix_set != MatrixSet::none;
+    }
 };
 
 /// It compares names, so keep it out of loops.

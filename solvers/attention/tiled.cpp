@@ -100,6 +100,7 @@ public:
                 launch.count("spoilt_count", spoilt_count).define("MENDS", 1).buffer("spoilt", *spoilt, Access::read);
                 // Nearly always they do nothing, so there are as few groups as a watchdog allows.
                 const Profile profile = profile_of(device);
+                if (profile.has_large_register_file()) launch.with_large_register_file();  // For the loop over tiles.
                 const double allowed = std::clamp(most_steps(effort, threads, profile) / effort.steps / 2, 1.0, 0x1p31);
                 const std::int64_t turns =
                     std::min(ceil_div(groups, profile.cores), static_cast<std::int64_t>(allowed));

@@ -115,11 +115,8 @@ void add_instruction(LaunchBuilder& launch, const Instruction& instruction, cons
         .define("INSTRUCTION_K", instruction.k)
         .define("FACTOR", name_of(instruction.factor))
         .define("DEPTH_BYTES", stage_depth_bytes);
-    if (is_emulated(profile)) {
-        launch.define("EMULATED", 1).define("ROLLED", 1);
-    } else if (profile.maker == backend::chips::Maker::intel) {
-        launch.with_large_register_file();
-    }
+    if (is_emulated(profile)) launch.define("EMULATED", 1).define("ROLLED", 1);
+    if (profile.has_large_register_file()) launch.with_large_register_file();
 }
 
 }  // namespace lockstep::solvers::matrix
