@@ -176,7 +176,7 @@ class Hip(Rocm):
 class Ocloc(Compiler):
     CARDS: ClassVar = {
         "tgllp": ("Intel(R) Iris(R) Xe Graphics", 96),
-        "dg2": ("Intel(R) Arc(TM) A770 Graphics", 512),
+        "acm-g10": ("Intel(R) Arc(TM) A770 Graphics", 512),
         "pvc": ("Intel(R) Data Center GPU Max 1100", 448),
     }
 

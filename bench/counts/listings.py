@@ -64,8 +64,8 @@ def from_mesa(dump: str) -> Counts:
 
 
 def from_clang(assembly: str) -> Counts:
-    """A program's kernel comes after its functions."""
-    assembly = assembly[assembly.rindex("; -- Begin function") :]
+    """Of the program's functions, only the kernel has an occupancy."""
+    [assembly] = (function for function in assembly.split("; -- Begin function") if "; Occupancy:" in function)
     return amd_counts(assembly, *(number_after(f"; {x}:", assembly) for x in ("ScratchSize", "NumVgprs", "Occupancy")))
 
 

@@ -22,7 +22,7 @@ COMPILERS: dict[str, tuple[type[Compiler], list[str]]] = {
 LEAST_WAVES, LEAST_SHARE = 2, 0.8
 # These chips are here for the matrix family's kernels alone.
 MATRIX_ONLY = ("gfx90a", "gfx942", "gfx1201", "pvc")
-MATRIX_CHIPS = ("gfx908", "gfx1100", "dg2", *MATRIX_ONLY)
+MATRIX_CHIPS = ("gfx908", "gfx1100", "acm-g10", *MATRIX_ONLY)
 LEAST_MATRIX_SHARE = 0.14  # NVIDIA's f16 loop has from 37%, of instructions that do half as much as AMD's.
 LEAST_DPAS_SHARE = 0.045  # Intel's compiler spills the larger tiles that would raise it.
 KERNELS_IN_PROCESS = 8

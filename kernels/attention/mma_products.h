@@ -107,7 +107,7 @@ FUNCTION uint pair_of_weights(float low, float high) {
 #if PASTE(IS_BF16_, INPUT) && !defined(PURE_PTX)
     // Veltkamp's splitting, in half the instructions. A weight past 2^111 may become infinite, and is then mended.
 #define LEADING_BITS(weight) as_uint(multiply_add(weight, -0x1p16f, weight * (0x1p16f + 1)))
-    return HALVES_OF(LEADING_BITS(low), LEADING_BITS(high), true);
+    return zipped(LEADING_BITS(low), LEADING_BITS(high), 16, true);
 #else
     return narrowed_pair(low, high);
 #endif

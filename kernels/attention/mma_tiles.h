@@ -78,7 +78,7 @@ FUNCTION void stash_piece(Piece words, const Tile* tile, uint piece) {
         const uint row = row_of_piece(tile, piece, 0), first_line = feature - tile->first_summed * BLOCK;
         const Address lines = CHUNK_OF(tile->turned, tile->summed_chunks * BLOCK, row / BLOCK);
         UNROLL for (int e = 0; e < 8; e++) {
-            const uint pair = HALVES_OF(words[0][e / 2], words[1][e / 2], e % 2);
+            const uint pair = zipped(words[0][e / 2], words[1][e / 2], 16, e % 2);
             write_words(PLACE_IN(lines, first_line, e, DEPTH_OF_ROW(row % BLOCK) * 2), &pair, 1);
         }
     }

@@ -57,6 +57,7 @@ template <class T> FUNCTION T max(T a, T b) { return a < b ? b : a; }
 #define max(...) dialect::max(__VA_ARGS__)
 
 FUNCTION uint mul_hi(uint a, uint b) { return (uint)((ulong)a * b >> 32); }
+FUNCTION uint popcount(uint bits) { return (uint)__builtin_popcount(bits); }
 FUNCTION int low_24_bits(int value) { return (int)((uint)value << 8) >> 8; }
 #define mul24(a, b) (low_24_bits(a) * low_24_bits(b))
 FUNCTION uint as_uint(float value) { return __builtin_bit_cast(uint, value); }
@@ -77,6 +78,7 @@ FUNCTION float as_float(uint bits) { return __builtin_bit_cast(float, bits); }
     __builtin_assume(__isGlobal(pointer))
 
 #define mul_hi __umulhi
+#define popcount (uint)__popc
 #define as_uint __float_as_uint
 #define as_float __uint_as_float
 

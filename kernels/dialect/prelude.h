@@ -8,7 +8,7 @@
 //   PURE_PTX(...);              inline PTX with no side effects; defined only for NVIDIA's compilers
 //   SETTLE(pointer);            a hint to keep a global pointer whole, and not to add up its parts at each use
 //   local_id(), group_id(), group_count(), group_barrier(), local_increment(pointer)
-//   fma, min, max, fabs, mul_hi, as_uint, as_float, half_bits_to_float, float_to_half_bits
+//   fma, min, max, fabs, mul_hi, popcount, as_uint, as_float, half_bits_to_float, float_to_half_bits
 //   float4, double4, uchar4, ushort4, uint4    for loads and stores only, through .x .y .z .w
 //
 // Write every multiply-add as multiply_add() of common/types.h: compilers differ in what they fuse, and backends must give the same bits.

@@ -7,7 +7,7 @@
 #define HAS_STMATRIX
 #include "tensor_cores/ptx.h"
 #include "tensor_cores/jobs.h"
-#include "hopper/schedule.h"
+#include "tensor_cores/schedule.h"
 #include "hopper/ring.h"
 #include "hopper/tensor_map.h"
 
@@ -23,20 +23,24 @@
 #include "hopper/mapped_stores.h"
 #endif
 #if MENDS
-#include "hopper/mending.h"
+#include "tensor_cores/mending.h"
 #endif
-#ifdef JOINED_WORDS
-#include "hopper/joining.h"
-#define JOINING_PARAMETERS , GLOBAL REAL* parts, long parts_offset, GLOBAL uint* counters, long counters_offset
-#else
-#define JOINING_PARAMETERS
-#endif
+#include "tensor_cores/joining.h"
 
 #define CONSUMERS (A_TILE / 64)
 #define ANY_MAPPED (A_MAPPED || B_MAPPED)
 #define ANY_GATHERED (!A_MAPPED || !B_MAPPED)
 #define THREADS (CONSUMERS * WARPGROUP + (ANY_GATHERED ? PRODUCERS * WARPGROUP : 32))
 #define ALL_BUFFER_BYTES (CONSUMERS * C_BUFFERS * CHUNK_BYTES)
+
+// The deepest phases come first, so the groups even out their work by taking turns in alternate directions.
+FUNCTION uint next_number(uint number) {
+#if PHASED
+    return (number / group_count() + 1) * 2 * group_count() - 1 - number;
+#else
+    return number + group_count();
+#endif
+}
 
 // An operand that stays has the same tiles in every job, and they fill the ring evenly. It is loaded in the first lap
 // only: with every group reading a few lines again and again, those lines would set the pace.
@@ -173,9 +177,7 @@ KERNEL(THREADS) hopper_contract(CONTRACTION_PARAMETERS, uint batches, uint ring_
             mend(sums, a_operand, b_operand, job);
 #endif
 #ifdef JOINED_WORDS
-            const uint tiles = jobs.tiles_m * jobs.tiles_n, place = (job.batch * tiles + number % tiles) * CONSUMERS + warpgroup;
-            if (!join_slices(sums, parts + parts_offset, counters + counters_offset, place, job.c_batch % slices, slices)) continue;
-            job.c_batch = job.batch;
+            if (!JOIN_SLICES(sums, &job, number, CONSUMERS)) continue;
 #endif
 #if C_MAPPED
             store_mapped(&output, mapped, &fusion, &biases, sums, job, &ahead);

@@ -7,7 +7,7 @@
 FUNCTION bool any_is_spoilt(const float totals[SUM_COUNT]) {
     float zeros[4] = {0, 0, 0, 0};
     UNROLL for (int i = 0; i < SUM_COUNT; i++) zeros[i % 4] = fma(totals[i], 0.0f, zeros[i % 4]);
-    return any_in_warpgroup((zeros[0] + zeros[1]) + (zeros[2] + zeros[3]) != 0);
+    return any_in_warp_tile((zeros[0] + zeros[1]) + (zeros[2] + zeros[3]) != 0);
 }
 
 // Each depth gets a line.

@@ -18,7 +18,7 @@ FUNCTION void write_parts(Address to, uint part_bytes, float rest[8]) {
         write_words(to + part * part_bytes, pairs, 4);
     }
     UNROLL for (int i = 0; i < 8; i++) lost |= as_uint(rest[i]);
-    UNROLL for (int p = 0; p < 4; p++) pairs[p] = picked_bytes(as_uint(rest[2 * p]), as_uint(rest[2 * p + 1]), 0x07060302);
+    UNROLL for (int p = 0; p < 4; p++) pairs[p] = zipped(as_uint(rest[2 * p]), as_uint(rest[2 * p + 1]), 16, true);
     write_words(to + 2 * part_bytes, pairs, 4);
     if ((ushort)lost == 0) return;
     UNROLL for (int i = 0; i < 8; i++) {

@@ -10,14 +10,13 @@ typedef LOCAL uchar* Exchange;  // Through which emulated lanes see each other's
 #define local_address(pointer) (pointer)
 #define warp_id() (local_id() / WAVE)
 
-// Each byte of `picks` names one of the 8 bytes, from the least of `low`.
-FUNCTION uint picked_bytes(uint low, uint high, uint picks) {
+// The even or the odd fields of two words, in turns. A field has 8 or 16 bits.
+FUNCTION uint zipped(uint first, uint second, int bits, bool odd) {
 #ifdef __AMDGCN__
-    return __builtin_amdgcn_perm(high, low, picks);
+    return __builtin_amdgcn_perm(second, first, ZIPPED_BYTES(bits, odd));
 #else
-    uint word = 0;
-    UNROLL for (int i = 0; i < 32; i += 8) word |= ((picks >> i & 4 ? high : low) >> (picks >> i & 3) * 8 & 255) << i;
-    return word;
+    const uint even_fields = bits == 8 ? 0x00ff00ffu : 0x0000ffffu;
+    return ((odd ? first >> bits : first) & even_fields) | ((odd ? second : second << bits) & ~even_fields);
 #endif
 }
 

@@ -12,6 +12,7 @@
 //
 // With the option EMULATED, multiply_part calls emulation.h.
 #define ATOMS_N (WARP_TILE_N / ATOM_N)
+#define STEPS (DEPTH_BYTES / ATOM_BYTES)
 
 #if BANDS * ATOM_M * WARPS_M != A_TILE || ATOMS_N * ATOM_N * (WAVES / WARPS_M) != B_TILE
 #error "the waves' atoms do not cover the tile"
@@ -23,10 +24,19 @@ typedef struct {
     BFragment b[ATOMS_N];
 } Fragments;
 
-FUNCTION void read_step(Exchange exchange, Fragments* fragments, Address a_tile, Address b_tile, uint first_row, uint first_column,
-                        int step) {
-    UNROLL for (int i = 0; i < BANDS; i++) read_a(exchange, fragments->a[i], a_tile, first_row + ATOM_M * i, step);
-    UNROLL for (int j = 0; j < ATOMS_N; j++) read_b(exchange, fragments->b[j], b_tile, first_column + ATOM_N * j, step);
+// A wave's rows of the stages.
+typedef struct {
+    Exchange exchange;
+    Address stages;
+    uint first_row, first_column;
+} Share;
+
+#define A_IN(share, stage) ((share).stages + (stage) * STAGE_BYTES)
+#define B_IN(share, stage) (A_IN(share, stage) + TILE_BYTES(A))
+
+FUNCTION void read_step(Fragments* fragments, Share share, uint stage, int step) {
+    UNROLL for (int i = 0; i < BANDS; i++) read_a(share.exchange, fragments->a[i], A_IN(share, stage), share.first_row + ATOM_M * i, step);
+    UNROLL for (int j = 0; j < ATOMS_N; j++) read_b(share.exchange, fragments->b[j], B_IN(share, stage), share.first_column + ATOM_N * j, step);
 }
 
 #define MULTIPLY_ATOMS(i, j, part) \

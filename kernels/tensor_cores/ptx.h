@@ -48,10 +48,15 @@ FUNCTION void warp_tile_barrier() {
 }
 
 // It is that barrier too.
-FUNCTION bool any_in_warpgroup(bool own) {
+FUNCTION bool any_in_warp_tile(bool own) {
     uint any = own;
-    PTX("{ .reg .pred p; setp.ne.u32 p, %0, 0; bar.red.or.pred p, %1, 128, p; selp.u32 %0, 1, 0, p; }"
-        : "+r"(any) : "r"(local_id() / 128 + 1) : "memory");
+    if (WARP_TILE_THREADS == 32) {
+        PTX("{ .reg .pred p; setp.ne.u32 p, %0, 0; bar.warp.sync -1; vote.sync.any.pred p, p, -1; selp.u32 %0, 1, 0, p; }"
+            : "+r"(any) :: "memory");
+    } else {
+        PTX("{ .reg .pred p; setp.ne.u32 p, %0, 0; bar.red.or.pred p, %1, %2, p; selp.u32 %0, 1, 0, p; }"
+            : "+r"(any) : "r"(local_id() / WARP_TILE_THREADS + 1), "n"(WARP_TILE_THREADS) : "memory");
+    }
     return same_in_warp(any) != 0;
 }
 
@@ -85,10 +90,11 @@ FUNCTION void copy_part_of_vector(Address to, GLOBAL const STORED(INPUT)* from, 
 #define CLOSE_BATCH_OF_COPIES() PTX("cp.async.commit_group;" ::: "memory")
 #define AWAIT_COPIES(batches_left) PTX("cp.async.wait_group %0;" ::"n"(batches_left) : "memory")
 
-// Each byte of `picks` names one of the 8 bytes, from the least of `low`.
-FUNCTION uint picked_bytes(uint low, uint high, uint picks) {
+// The even or the odd fields of two words, in turns. A field has 8 or 16 bits.
+FUNCTION uint zipped(uint first, uint second, int bits, bool odd) {
+    const uint picks = ZIPPED_BYTES(bits, odd);
     uint word, nibbles = (picks & 0xf) | (picks >> 4 & 0xf0) | (picks >> 8 & 0xf00) | (picks >> 12 & 0xf000);
-    PTX_VALUE("prmt.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(low), "r"(high), "r"(nibbles));
+    PTX_VALUE("prmt.b32 %0, %1, %2, %3;" : "=r"(word) : "r"(first), "r"(second), "r"(nibbles));
     return word;
 }
 

@@ -44,8 +44,7 @@ FUNCTION uint swizzled(uint line_bytes, uint line, uint byte) {
 #define DECLARE_EXCHANGE const Exchange exchange = 0
 #endif
 
-// Of the lower or the upper halves of two words: side by side, or byte by byte.
-#define HALVES_OF(first, second, upper) picked_bytes(first, second, (upper) ? 0x07060302 : 0x05040100)
-#define INTERLEAVED(first, second, upper) picked_bytes(first, second, (upper) ? 0x07030602 : 0x05010400)
+// Which of two words' 8 bytes `zipped` takes, a byte for each.
+#define ZIPPED_BYTES(bits, odd) ((bits) == 8 ? ((odd) ? 0x07030501 : 0x06020400) : (odd) ? 0x07060302 : 0x05040100)
 
 #endif

@@ -69,8 +69,7 @@ public:
                  backend::counter_count, " key heads");
         sum.define("MERGES", merges ? 1 : 0);
         if (merges) {
-            sum.add_results().buffer("counters", storage_of(backend::counters_role, {DataType::i32, {heads}}),
-                                     Access::write);
+            sum.add_results().counters(heads);
             return {.workspace = partials.extent,
                     .steps = {sum.in_grid(heads * slices, threads, of_slice, device)},
                     .numerics = numerics};

@@ -129,6 +129,10 @@ LaunchBuilder& LaunchBuilder::buffer(const std::string& name, const Storage& sto
     return *this;
 }
 
+LaunchBuilder& LaunchBuilder::counters(std::int64_t count) {
+    return buffer("counters", storage_of(backend::counters_role, {DataType::i32, {count}}), Access::write);
+}
+
 LaunchBuilder& LaunchBuilder::batches(const std::string& name, const Storage& storage, std::int64_t stride) {
     std::string option = name + "_listed";
     for (char& letter : option) letter = static_cast<char>(std::toupper(letter));

@@ -67,6 +67,8 @@ public:
     LaunchBuilder& alpha_and_beta();
     /// Adds the pointer `name`, and the `long` NAME_offset. To both, a complex number is two elements.
     LaunchBuilder& buffer(const std::string& name, const Storage& storage, Access access);
+    /// Adds the buffer `counters`: so many of the handle's, which a launch finds and leaves at 0.
+    LaunchBuilder& counters(std::int64_t count);
     /// Adds BATCH_PARAMETERS(name, NAME) of common/batches.h. The stride is in the storage's elements.
     LaunchBuilder& batches(const std::string& name, const Storage& storage, std::int64_t stride);
     /// A LOCAL pointer to so many elements of the arithmetic type.

@@ -4,6 +4,8 @@
 
 namespace lockstep::solvers {
 
+double Phases::real_share() const { return std::popcount(real_taps) / static_cast<double>(count * taps); }
+
 int Phases::taps_of(std::int64_t phase) const { return std::popcount(real_taps >> phase * taps << (64 - taps)); }
 
 Contraction normalised(Contraction contraction) {

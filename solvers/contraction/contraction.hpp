@@ -19,6 +19,7 @@ struct Phases {
     std::uint64_t real_taps = 0;  ///< Bit phase * taps + tap.
 
     [[nodiscard]] int taps_of(std::int64_t phase) const;
+    [[nodiscard]] double real_share() const;
 };
 
 /// C(i, j) = alpha * sum over p of A(i, p) * B(j, p) + beta * C(i, j), with no size 0. C's rows are its more nearly

@@ -44,17 +44,17 @@ public:
     [[nodiscard]] std::vector<Config> configs(const Task& task, const DeviceInfo& device) const override {
         const Lowering apart = *lower(task);
         std::vector<Config> configs = family_->configs(apart.parts.front(), device);
-        if (!may_fold(task)) return configs;
+        if (!may_fold(task, device)) return configs;
         for (Config& config : configs) config = config.with("fold", 0);
         const std::optional<Lowering> folded = lower(task, true);
         const auto saved = static_cast<double>(apart.scaled.size() + apart.parts.size() - 1);
         if (saved == 0 || refusal_of(folded, device)) return configs;
         const Contraction& part = folded->parts.front();
         const double padding = 2 * job_count(part, 1, 1, {}) * static_cast<double>(part.k()) - flops_of(task.problem);
+        const double in_launch = family_->flops_in_launch(part.a.storage.type, device);
         // A phase with no taps is filled quicker by itself, which is worth a launch once the work takes several.
-        const bool skips =
-            part.phases && (apart.scaled.empty() || flops_of(task.problem) < 4 * family_->flops_in_launch());
-        if (!skips && padding > saved * family_->flops_in_launch()) return configs;
+        const bool skips = part.phases && (apart.scaled.empty() || flops_of(task.problem) < 4 * in_launch);
+        if (!skips && padding > saved * in_launch) return configs;
         std::vector<Config> all;
         for (const Config& config : family_->configs(part, device)) all.push_back(config.with("fold", 1));
         all.insert(all.end(), configs.begin(), configs.end());
@@ -62,7 +62,7 @@ public:
     }
 
     [[nodiscard]] Plan plan(const Task& task, const DeviceInfo& device, const Config& config) const override {
-        const int fold = may_fold(task) ? config["fold"] : 0;
+        const int fold = may_fold(task, device) ? config["fold"] : 0;
         if (fold != 0 && fold != 1) fail(ErrorKind::unsupported, "fold must be 0 or 1");
         const Lowering lowering = *lower(task, fold == 1);
         if (const Objection objection = fold == 1 ? refusal_of(lowering, device) : Objection())
@@ -80,7 +80,7 @@ public:
             append(whole, std::move(piece));
         }
         if (lowering.restaged) move_to_workspace(whole, restaged_role, lowering.restaged->copy().storage.extent);
-        if (std::is_same_v<Kind, Convolution> && !is_mended(lowering, config))
+        if (std::is_same_v<Kind, Convolution> && !is_mended(lowering, device, config))
             mend_data_gradient(whole, task, device, lowering.pads_filter);
         return whole;
     }
@@ -91,13 +91,14 @@ private:
     }
 
     /// Whether its configs have `fold`. Folding saves launches, and multiplies more unless the part has Phases.
-    [[nodiscard]] bool may_fold(const Task& task) const {
-        return family_->flops_in_launch() > 0 && is_for_vectors(task) && can_fold(task.problem);
+    [[nodiscard]] bool may_fold(const Task& task, const DeviceInfo& device) const {
+        return is_for_vectors(task) && can_fold(task.problem) &&
+               family_->flops_in_launch(tensors_of(task.problem)[0].type, device) > 0;
     }
 
-    [[nodiscard]] bool is_mended(const Lowering& lowering, const Config& config) const {
+    [[nodiscard]] bool is_mended(const Lowering& lowering, const DeviceInfo& device, const Config& config) const {
         const auto is_mended_part = [&](const Contraction& part) {
-            return !part.omits_padding || family_->mends(part, config);
+            return !part.omits_padding || family_->mends(part, device, config);
         };
         return std::ranges::any_of(lowering.parts, &Contraction::omits_padding) &&
                std::ranges::all_of(lowering.parts, is_mended_part);

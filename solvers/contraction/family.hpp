@@ -25,9 +25,12 @@ public:
     /// Whether it would have to copy an input that has no vectors.
     [[nodiscard]] virtual bool needs_vectors() const { return false; }
     /// What it computes in the time that a launch takes. 0 if that is not known, or if it cannot use a part's Phases.
-    [[nodiscard]] virtual double flops_in_launch() const { return 0; }
+    [[nodiscard]] virtual double flops_in_launch(DataType /*input*/, const DeviceInfo& /*device*/) const { return 0; }
     /// Whether its plan for a part that omits_padding needs no mend_data_gradient.
-    [[nodiscard]] virtual bool mends(const Contraction& /*part*/, const Config& /*config*/) const { return false; }
+    [[nodiscard]] virtual bool mends(const Contraction& /*part*/, const DeviceInfo& /*device*/,
+                                     const Config& /*config*/) const {
+        return false;
+    }
     [[nodiscard]] virtual Objection refusal(const Contraction& part, const DeviceInfo& device) const = 0;
     [[nodiscard]] virtual Objection drawback(const Contraction& part, const DeviceInfo& device) const = 0;
     [[nodiscard]] virtual std::vector<Config> configs(const Contraction& part, const DeviceInfo& device) const = 0;

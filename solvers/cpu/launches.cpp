@@ -54,7 +54,7 @@ std::int64_t add_claims(LaunchBuilder& launch, std::int64_t shares, const Blocki
     launch.scalar("shares", static_cast<std::uint32_t>(shares))
         .scalar("worth_packing", static_cast<std::uint32_t>(packing + 1))
         .scalar("counter_spacing", static_cast<std::uint32_t>(std::min(in_cache_line, counters / (groups + 1))))
-        .buffer("counters", storage_of(backend::counters_role, {DataType::i32, {counters}}), Access::write);
+        .counters(counters);
     return groups;
 }
 

@@ -10,27 +10,6 @@ namespace lockstep::solvers {
 namespace hopper {
 namespace {
 
-/// Adds JOINING_PARAMETERS, and gives the place of the slices' sums.
-Storage add_joining(LaunchBuilder& launch, const Tile& tile, const Schedule& schedule, const Contraction& part) {
-    const Storage parts = storage_of(partial_role, {arithmetic_type(part.a.storage.type),
-                                                    {static_cast<std::int64_t>(schedule.jobs), tile.m, tile.n}});
-    launch.define("JOINED_WORDS", tile.joined_words(schedule.producers))
-        .buffer("parts", parts, Access::write)
-        .buffer("counters", storage_of(backend::counters_role, {DataType::i32, {backend::counter_count}}),
-                Access::write);
-    return parts;
-}
-
-/// Adds PHASE_PARAMETERS.
-void add_phases(LaunchBuilder& launch, const Contraction& part) {
-    const Phases& phases = *part.phases;
-    launch.define("PHASED", 1)
-        .scalar("phase_rows", static_cast<std::uint32_t>(part.m() / phases.count))
-        .scalar("tap_depth", static_cast<std::uint32_t>(part.k() / phases.taps))
-        .scalar("taps", static_cast<std::uint32_t>(phases.taps))
-        .scalar("real_taps", phases.real_taps);
-}
-
 class Hopper final : public tensor_cores::TensorCoreFamily {
 public:
     [[nodiscard]] std::string name() const override { return "hopper"; }
@@ -41,11 +20,13 @@ public:
         return features;
     }
 
-    [[nodiscard]] double flops_in_launch() const override { return 1.3e9; }
+    [[nodiscard]] double flops_in_launch(DataType /*input*/, const DeviceInfo& /*device*/) const override {
+        return 1.3e9;
+    }
 
-    [[nodiscard]] bool mends(const Contraction& part, const Config& config) const override {
-        return tensor_cores::on_copies(part, tensor_cores::packings_of(part, false)).omits_padding &&
-               tile_of(config).can_mend();
+    [[nodiscard]] bool can_mend(const Contraction& /*part*/, const DeviceInfo& /*device*/,
+                                const Config& config) const override {
+        return tile_of(config).can_mend();
     }
 
 private:
@@ -63,7 +44,8 @@ private:
         return Scheduler(part, device).ranked_configs();
     }
 
-    [[nodiscard]] bool joins_slices(const Contraction& part, const Config& config) const override {
+    [[nodiscard]] bool joins_slices(const Contraction& part, const DeviceInfo& /*device*/,
+                                    const Config& config) const override {
         return !tile_refusal(tile_of(config)) && joins(part, tile_of(config), config["slices"]);
     }
 
@@ -95,8 +77,9 @@ private:
             .scalar("ring_length", static_cast<std::uint32_t>(schedule.ring_length))
             .scalar("a_stays", static_cast<std::uint32_t>(schedule.inputs[0].stays))
             .scalar("b_stays", static_cast<std::uint32_t>(schedule.inputs[1].stays));
-        if (schedule.is_phased) add_phases(launch, part);
-        const Storage parts = slicing.is_joined ? add_joining(launch, tile, schedule, part) : Storage{};
+        if (schedule.is_phased) tensor_cores::add_phases(launch, part);
+        const Storage parts =
+            tensor_cores::add_joining(launch, part, slicing, {tile.m, tile.n}, tile.joined_words(schedule.producers));
 
         constexpr std::int64_t bytes_of_three_maps = 384;
         const auto groups = static_cast<std::int64_t>(schedule.groups);

@@ -39,12 +39,6 @@ double number(std::int64_t value) { return static_cast<double>(value); }
 /// Whether an earlier launch of the same call writes it.
 bool is_copy(const View& input) { return input.storage.role < 0 && input.storage.role != backend::derived_role; }
 
-/// One group reads the sums of all slices.
-double joining_cycles(const Tile& tile, std::int64_t slices) {
-    constexpr double counting = 3000, bytes_in_cycle = 48;
-    return counting + number(slices) * tile.m * tile.n * sizeof(float) / bytes_in_cycle;
-}
-
 Config config_of(const Tile& tile, bool tma, std::int64_t slices) {
     return {{"tile_m", tile.m},        {"tile_n", tile.n},
             {"buffers", tile.buffers}, {"residents", tile.residents},
@@ -73,8 +67,8 @@ Objection tile_refusal(const Tile& tile) {
 }
 
 bool joins(const Contraction& part, const Tile& tile, std::int64_t slices) {
-    constexpr double most_cycles = 8000;
-    return slices > 1 && tile.joined_words() >= tile.n / 2 && joining_cycles(tile, slices) <= most_cycles &&
+    return slices > 1 && tile.joined_words() >= tile.n / 2 &&
+           tensor_cores::joining_cycles(tile.m, tile.n, slices) <= tensor_cores::enqueuing_cycles &&
            job_count(part, tile.m, tile.n, {}) * tile.consumers() <= backend::counter_count;
 }
 
@@ -94,8 +88,7 @@ Schedule Scheduler::schedule(const Tile& tile, bool tma, const Slicing& slicing)
     schedule.is_phased = part_.phases && slicing.count == 1;
     schedule.jobs = job_count(part_, tile.m, tile.n, slicing);
     if (schedule.is_phased) {
-        const std::int64_t phases = part_.phases->count;
-        schedule.jobs = number(phases * ceil_div(part_.m() / phases, tile.m)) * job_count(part_, part_.m(), tile.n, {});
+        schedule.jobs = tensor_cores::phased_job_count(part_, tile.m, tile.n);
         tma = schedule.c_is_mapped = false;
     }
     // If the jobs are alike, no more groups than it takes to finish in the fewest rounds.
@@ -180,7 +173,7 @@ double Scheduler::steps_of_busiest(const Schedule& schedule, const Slicing& slic
 
 double Scheduler::estimated_cycles(const Tile& tile, bool tma, Slicing slicing) const {
     constexpr double setting_out = 75, ending = 410, writing_maps = 1380, cache_bytes = 40e6;
-    constexpr double enqueuing = 8000, copying = 3000;  // The host takes longer over a launch than a short kernel does.
+    constexpr double enqueuing = tensor_cores::enqueuing_cycles, copying = 3000;
     slicing.is_joined = joins(part_, tile, slicing.count);
     const Schedule schedule = this->schedule(tile, tma, slicing);
     const double column = schedule.buffers == 0  ? 10.5
@@ -194,11 +187,11 @@ double Scheduler::estimated_cycles(const Tile& tile, bool tma, Slicing slicing) 
     const double bytes = inputs_[0].bytes + inputs_[1].bytes +
                          job_count(part_, 1, 1, slicing) * (schedule.buffers == 0 || slicing.is_joined ? 4 : 2);
     const double memory = bytes / profile_.cores / (bytes > cache_bytes ? 13.7 : 20);
-    const double cycles =
-        soft_maximum({busiest, memory}) + std::ceil(schedule.jobs / profile_.cores) * setting_out +
-        (schedule.has_maps() ? writing_maps : 0) +
-        (slicing.is_joined ? std::ceil(schedule.jobs / schedule.groups) * joining_cycles(tile, slicing.count)
-                           : summing_cycles(part_, slicing, profile_));
+    const double cycles = soft_maximum({busiest, memory}) + std::ceil(schedule.jobs / profile_.cores) * setting_out +
+                          (schedule.has_maps() ? writing_maps : 0) +
+                          (slicing.is_joined ? std::ceil(schedule.jobs / schedule.groups) *
+                                                   tensor_cores::joining_cycles(tile.m, tile.n, slicing.count)
+                                             : summing_cycles(part_, slicing, profile_));
     const double copies = (is_copy(part_.a) ? 1 : 0) + (is_copy(part_.b) ? 1 : 0);
     const double mends = part_.omits_padding && !tile.can_mend() ? 1 : 0;
     return soft_maximum({cycles + copies * copying + mends * enqueuing,

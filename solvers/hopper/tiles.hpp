@@ -21,7 +21,7 @@ struct Tile {
     [[nodiscard]] int registers(int producers = 1) const {
         return std::min(255, 512 / (consumers() + producers) / residents / 8 * 8);
     }
-    /// Whether there are registers for kernels/hopper/mending.h beside the sums.
+    /// Whether there are registers for kernels/tensor_cores/mending.h beside the sums.
     [[nodiscard]] bool can_mend(int producers = 1) const { return n / 2 + 56 <= registers(producers); }
     /// The words of other slices that a work-item has room for, beside its sums.
     [[nodiscard]] int joined_words(int producers = 1) const {

@@ -12,13 +12,13 @@ namespace lockstep::solvers::matrix {
 const Instruction* instruction_for(MatrixSet set, DataType input) {
     using enum MatrixSet;
     using enum DataType;
-    static constexpr Unit mma_sync{"mma_sync.h", 32, 128, 128, 176, 1, 1, true, true};
-    static constexpr Unit mma_sync_f64{"mma_sync_f64.h", 32, 128, 128, 0, 1, 1, true};
-    static constexpr Unit mfma{"mfma.h", 64, 256, 64, 128, 4};
-    static constexpr Unit wmma_gfx11{"wmma_gfx11.h", 32, 128, 128, 112, 8, 2};
-    static constexpr Unit wmma_gfx12{"wmma_gfx12.h", 32, 128, 128, 144, 8};
-    static constexpr Unit xmx_8{"xmx.h", 8, 256, 64, 160, 8};
-    static constexpr Unit xmx_16{"xmx.h", 16, 256, 64, 160, 8};
+    static constexpr Unit mma_sync{"mma_sync.h", 32, 128, 128, 176, 1, 0, 1, true, true};
+    static constexpr Unit mma_sync_f64{"mma_sync_f64.h", 32, 128, 128, 0, 1, 0, 1, true};
+    static constexpr Unit mfma{"mfma.h", 64, 256, 64, 128, 4, 64};
+    static constexpr Unit wmma_gfx11{"wmma_gfx11.h", 32, 128, 128, 112, 8, 128, 2};
+    static constexpr Unit wmma_gfx12{"wmma_gfx12.h", 32, 128, 128, 144, 8, 128};
+    static constexpr Unit xmx_8{"xmx.h", 8, 256, 64, 160, 8, 128};
+    static constexpr Unit xmx_16{"xmx.h", 16, 256, 64, 160, 8, 128};
     constexpr std::string_view inexact = "this chip's WMMA is reported not to add small integers exactly";
     constexpr std::string_view unknown = "it is not known whether XMX keeps subnormal numbers";
 

@@ -21,6 +21,7 @@ struct Unit {
     int most_sums;            ///< The registers that its work-items' sums may take.
     int held_in_attention;    ///< Those that attention's tiles may take.
     int sum_run;              ///< How many of a lane's sums in turn are neighbouring rows: 1, or 4 and more.
+    int core_kibibytes = 0;   ///< Of local memory, if that may limit the groups on a core before its registers do.
     int factor_copies = 1;    ///< The lanes that hold each element of a factor.
     bool has_ptx = false;     ///< Whether there are cp.async, ldmatrix and movmatrix beside them.
     bool rounds_f32 = false;  ///< To TF32.

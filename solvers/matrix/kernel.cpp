@@ -5,11 +5,14 @@
 
 #include "backend/arithmetic.hpp"
 #include "backend/text.hpp"
+#include "solvers/common/roles.hpp"
 
 namespace lockstep::solvers::matrix {
 namespace {
 
 using tensor_cores::Vectors;
+
+constexpr int joined_words = 64;
 
 constexpr std::array<Tile, 9> tiles{
     {{256, 128}, {128, 256}, {128, 128}, {256, 64}, {64, 256}, {128, 64}, {64, 128}, {128, 32}, {64, 64}}};
@@ -21,6 +24,21 @@ bool suits_async(const Instruction& instruction, Vectors input) {
            (instruction.input != DataType::i8 || (input.along == Along::columns && input.width == 16));
 }
 
+/// The option LINEAR of kernels/matrix/through_registers.h.
+bool is_linear(const View& view) {
+    const auto size = static_cast<std::int64_t>(size_of(view.storage.type));
+    if (is_windowed(view) || view.columns.size() > 1 || length_of(view.columns) * size <= 2 * stage_depth_bytes)
+        return false;
+    std::int64_t reach = 1;
+    for (const Axis* axis : {&view.rows, &view.columns}) {
+        for (const Mode& mode : *axis) {
+            if (mode.stride < 0) return false;
+            reach += (mode.size - 1) * mode.stride;
+        }
+    }
+    return reach <= UINT32_MAX / size;
+}
+
 void define_register_loader(LaunchBuilder& launch, char name, const View& view, Vectors input) {
     const bool is_turned = input.along == Along::rows;
     const bool is_ragged = length_of(view.rows) % input.width != 0;
@@ -29,6 +47,7 @@ void define_register_loader(LaunchBuilder& launch, char name, const View& view, 
         !is_windowed(view) && std::ranges::all_of(view.columns, [](const Mode& mode) { return mode.stride > 0; });
     launch.define(concat(name, "_ALONG_DEPTH"), 1)
         .define(concat(name, "_TURNED"), is_turned ? 1 : 0)
+        .define(concat(name, "_LINEAR"), is_linear(view) ? 1 : 0)
         .define(concat(name, "_OVERREADS"), !is_turned || !is_ragged || ends_at_last_column ? 1 : 0);
 }
 
@@ -66,13 +85,17 @@ Kernel::Kernel(const Instruction& instruction, const Contraction& part, const De
       tile_depth_(tensor_cores::tile_depth(part, stage_depth_bytes)),
       is_async_(suits_async(instruction, inputs_[0]) && suits_async(instruction, inputs_[1])) {}
 
-/// A group then has twice the warps, stages of twice the depth, and a core to itself.
+bool Kernel::is_phased(const Slicing& slicing) const { return is_async_ && part_.phases && slicing.count == 1; }
+
+/// A group then has twice the waves. With cp.async it also has stages of twice the depth, and a core to itself.
 bool Kernel::is_double(const Tile& tile) const {
-    return is_async_ && instruction_.input != DataType::f64 && tile.m * tile.n > 128 * 128;
+    if (instruction_.unit->has_ptx)
+        return is_async_ && instruction_.input != DataType::f64 && tile.m * tile.n > 128 * 128;
+    return instruction_.unit->threads == 128 && tile.m * tile.n > 128 * 64;
 }
 
 int Kernel::threads(const Tile& tile) const { return instruction_.unit->threads * (is_double(tile) ? 2 : 1); }
-int Kernel::depth_bytes(const Tile& tile) const { return stage_depth_bytes * (is_double(tile) ? 2 : 1); }
+int Kernel::depth_bytes(const Tile& tile) const { return stage_depth_bytes * (is_async_ && is_double(tile) ? 2 : 1); }
 
 int Kernel::sum_registers(const Tile& tile) const {
     return tile.m * tile.n / threads(tile) * (instruction_.input == DataType::f64 ? 2 : 1);
@@ -92,11 +115,38 @@ int Kernel::stages(const Tile& tile) const {
                     room / tensor_cores::stage_bytes(tile.m, tile.n, b_is_along_depth, depth_bytes(tile)));
 }
 
+int Kernel::residents(const Tile& tile) const {
+    const int by_registers = profile_.register_file / threads(tile) / registers(tile);
+    const int by_memory = instruction_.unit->core_kibibytes * 1024 / (2 * (tile.m + tile.n) * stage_depth_bytes);
+    return std::max(by_memory > 0 ? std::min(by_registers, by_memory) : by_registers, 1);
+}
+
 Objection Kernel::tile_refusal(const Tile& tile) const {
     if (std::ranges::count(tiles, tile) == 0) return "it has no tile of that size";
-    if (sum_registers(tile) > instruction_.unit->most_sums) return "the tile's sums do not fit in registers";
+    // The other loaders need more registers for their addresses.
+    const bool loads_lightly = instruction_.unit->has_ptx || (is_linear(part_.a) && is_linear(part_.b));
+    if (sum_registers(tile) > (loads_lightly ? instruction_.unit->most_sums : 64))
+        return "the tile's sums do not fit in registers";
     if (stages(tile) < 2) return "two stages of the tile do not fit in local memory";
     return {};
+}
+
+bool Kernel::joins(const Tile& tile, std::int64_t slices) const {
+    return is_async_ && !is_emulated(profile_) && instruction_.input != DataType::f64 && !tile_refusal(tile) &&
+           slices > 1 && sum_registers(tile) <= joined_words &&
+           tensor_cores::joining_cycles(tile.m, tile.n, slices) <= tensor_cores::enqueuing_cycles &&
+           job_count(part_, tile.m, tile.n, {}) * threads(tile) / instruction_.unit->wave <= backend::counter_count;
+}
+
+double Kernel::jobs(const Tile& tile, const Slicing& slicing) const {
+    return is_phased(slicing) ? tensor_cores::phased_job_count(part_, tile.m, tile.n)
+                              : job_count(part_, tile.m, tile.n, slicing);
+}
+
+/// Of the deepest job. Tiles that pass through registers go in pairs.
+std::int64_t Kernel::steps(const Slicing& slicing) const {
+    if (is_phased(slicing)) return part_.phases->taps * ceil_div(part_.k() / part_.phases->taps, tile_depth_);
+    return round_up(slicing.depth / tile_depth_, is_async_ ? 1 : 2);
 }
 
 /// A step is a stage. 64 instructions of NVIDIA's tensor cores take as long as some 500 others.
@@ -109,16 +159,26 @@ Effort Kernel::effort(const Tile& tile, std::int64_t steps) const {
     return effort;
 }
 
-/// Only the order of the results matters.
-double Kernel::estimated_cycles(const Tile& tile, const Slicing& slicing) const {
-    const double groups = std::ceil(job_count(part_, tile.m, tile.n, slicing) / profile_.cores);
-    const double resident =
-        std::clamp(std::floor(1.0 * profile_.register_file / threads(tile) / registers(tile)), 1.0, groups);
-    const auto steps = static_cast<double>(ceil_div(slicing.depth, tile_depth_));
-    const double step = tile.m * tile.n / instruction_.rate + (tile.m + tile.n) / 2.0, store = tile.m * tile.n / 8.0;
-    const double waiting = std::ceil(groups / resident) * (steps + 5) * 400;
-    const double alone = is_double(tile) ? 1.5 * store : 0;  // No other group multiplies while it starts and stores.
-    return std::hypot(groups * (steps * step + store + alone), waiting) + summing_cycles(part_, slicing, profile_);
+/// Only the order of the results matters. The figures for cp.async were fitted to an H200.
+double Kernel::estimated_cycles(const Tile& tile, Slicing slicing) const {
+    slicing.is_joined = joins(tile, slicing.count);
+    const double groups = std::ceil(jobs(tile, slicing) / profile_.cores);
+    const double rounds = std::ceil(groups / residents(tile));
+    const auto deepest = static_cast<double>(steps(slicing));
+    const double mean = is_phased(slicing) ? deepest * part_.phases->real_share() : deepest;
+    const Unit& unit = *instruction_.unit;
+    // Each wave reads the sides of its own part. NVIDIA's rates include that.
+    const double reading =
+        unit.has_ptx ? 0 : unit.factor_copies * std::sqrt(1.0 * tile.m * tile.n * threads(tile) / unit.wave);
+    const double step = tile.m * tile.n / instruction_.rate + (tile.m + tile.n) * (is_async_ ? 1.3 : 0.5) + reading;
+    // No other group multiplies while a double one starts and stores.
+    const double store = tile.m * tile.n / (is_async_ && is_double(tile) ? 4.8 : 8);
+    // cp.async runs far enough ahead that only a job's start waits for memory.
+    const double waiting = rounds * (is_async_ ? 5000 : (mean + 5) * 400);
+    const double cycles = std::hypot(std::max(groups * mean, deepest) * step + groups * store, waiting) +
+                          (slicing.is_joined ? tensor_cores::joining_cycles(tile.m, tile.n, slicing.count)
+                                             : summing_cycles(part_, slicing, profile_));
+    return soft_maximum({cycles, (slicing.needs_summing() ? 2 : 1) * tensor_cores::enqueuing_cycles});
 }
 
 std::vector<Config> Kernel::ranked_configs() const {
@@ -133,7 +193,7 @@ std::vector<Config> Kernel::ranked_configs() const {
     return ranking.in_order();
 }
 
-backend::Launch Kernel::launch(const Tile& tile, const Slicing& slicing) const {
+Plan Kernel::plan(const Tile& tile, const Slicing& slicing) const {
     if (const Objection objection = tile_refusal(tile)) fail(ErrorKind::unsupported, *objection);
     const Unit& unit = *instruction_.unit;
     LaunchBuilder launch("matrix/contract.cl", "mma_contract", instruction_.input);
@@ -153,8 +213,14 @@ backend::Launch Kernel::launch(const Tile& tile, const Slicing& slicing) const {
         define_register_loader(launch, 'B', part_.b, inputs_[1]);
     }
     if (unit.sum_run >= 4 && tensor_cores::output_vector(part_.c) >= 4) launch.define("C_VECTOR", 4);
-    return launch.in_grid(launch_size(part_, tile.m, tile.n, slicing), threads(tile),
-                          effort(tile, slicing.depth / tile_depth_), device_);
+    if (part_.omits_padding && can_mend()) launch.define("MENDS", 1);
+    launch.scalar("batches", static_cast<std::uint32_t>(part_.batch));
+    if (is_phased(slicing)) tensor_cores::add_phases(launch, part_);
+    const Storage parts = tensor_cores::add_joining(launch, part_, slicing, {tile.m, tile.n}, joined_words);
+    const auto groups = static_cast<std::int64_t>(std::min(jobs(tile, slicing), 0x1p62));
+    Plan plan{0, {launch.in_grid(groups, threads(tile), effort(tile, steps(slicing)), device_)}};
+    if (slicing.is_joined) move_to_workspace(plan, partial_role, parts.extent);
+    return plan;
 }
 
 }  // namespace lockstep::solvers::matrix

@@ -27,18 +27,26 @@ public:
     /// For each tile that fits, the most promising first.
     [[nodiscard]] std::vector<Config> ranked_configs() const;
     /// Throws ErrorKind::unsupported if the tile does not fit.
-    [[nodiscard]] backend::Launch launch(const Tile& tile, const Slicing& slicing) const;
+    [[nodiscard]] Plan plan(const Tile& tile, const Slicing& slicing) const;
+    /// Whether it sums NaNs again, if the part omits_padding.
+    [[nodiscard]] bool can_mend() const { return is_async_; }
+    /// Whether it adds up so many slices itself, which it does if that is quicker than a second launch.
+    [[nodiscard]] bool joins(const Tile& tile, std::int64_t slices) const;
 
 private:
     [[nodiscard]] Objection tile_refusal(const Tile& tile) const;
+    [[nodiscard]] bool is_phased(const Slicing& slicing) const;
     [[nodiscard]] bool is_double(const Tile& tile) const;
     [[nodiscard]] int threads(const Tile& tile) const;
     [[nodiscard]] int depth_bytes(const Tile& tile) const;
     [[nodiscard]] int sum_registers(const Tile& tile) const;
     [[nodiscard]] int registers(const Tile& tile) const;
     [[nodiscard]] int stages(const Tile& tile) const;
+    [[nodiscard]] int residents(const Tile& tile) const;
+    [[nodiscard]] double jobs(const Tile& tile, const Slicing& slicing) const;
+    [[nodiscard]] std::int64_t steps(const Slicing& slicing) const;
     [[nodiscard]] Effort effort(const Tile& tile, std::int64_t steps) const;
-    [[nodiscard]] double estimated_cycles(const Tile& tile, const Slicing& slicing) const;
+    [[nodiscard]] double estimated_cycles(const Tile& tile, Slicing slicing) const;
 
     const Instruction& instruction_;
     const Contraction& part_;

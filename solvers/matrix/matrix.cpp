@@ -10,11 +10,20 @@ namespace lockstep::solvers {
 namespace matrix {
 namespace {
 
+Tile tile_of(const Config& config) { return {config["tile_m"], config["tile_n"]}; }
+
 class Matrix final : public tensor_cores::TensorCoreFamily {
 public:
     [[nodiscard]] std::string name() const override { return "mma"; }
     [[nodiscard]] Features features() const override { return all_features(); }
     [[nodiscard]] bool reads_lists() const override { return true; }
+
+    [[nodiscard]] double flops_in_launch(DataType input, const DeviceInfo& device) const override {
+        constexpr double cycles = 2000;
+        const Instruction* instruction = units_.instruction(device, input);
+        if (instruction == nullptr || !instruction->unit->has_ptx) return 0;
+        return cycles * profile_of(device).cores * instruction->rate * stage_depth_bytes;
+    }
 
     [[nodiscard]] Objection drawback(const Contraction& part, const DeviceInfo& device) const override {
         if (Objection objection = units_.drawback(device, part.a.storage.type)) return objection;
@@ -43,13 +52,23 @@ private:
         return is_short(*instruction_on(device, part));
     }
 
+    [[nodiscard]] bool can_mend(const Contraction& part, const DeviceInfo& device,
+                                const Config& /*config*/) const override {
+        return kernel_for(part, device).can_mend();
+    }
+
+    [[nodiscard]] bool joins_slices(const Contraction& part, const DeviceInfo& device,
+                                    const Config& config) const override {
+        return kernel_for(part, device).joins(tile_of(config), config["slices"]);
+    }
+
     [[nodiscard]] std::vector<Config> ranked_configs(const Contraction& part, const DeviceInfo& device) const override {
         return kernel_for(part, device).ranked_configs();
     }
 
     [[nodiscard]] Plan contract(const Contraction& part, const Slicing& slicing, const DeviceInfo& device,
                                 const Config& config) const override {
-        return {0, {kernel_for(part, device).launch({config["tile_m"], config["tile_n"]}, slicing)}};
+        return kernel_for(part, device).plan(tile_of(config), slicing);
     }
 
     [[nodiscard]] const Instruction* instruction_on(const DeviceInfo& device, const Contraction& part) const {

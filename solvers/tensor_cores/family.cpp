@@ -46,6 +46,11 @@ Packings TensorCoreFamily::packings_on(const DeviceInfo& device, const Contracti
     return has_short_factors(part, device) ? packings_of(part, widens) : Packings{};
 }
 
+bool TensorCoreFamily::mends(const Contraction& part, const DeviceInfo& device, const Config& config) const {
+    const Contraction packed = on_copies(part, packings_on(device, part, false));
+    return packed.omits_padding && can_mend(packed, device, config);
+}
+
 Objection TensorCoreFamily::refusal(const Contraction& part, const DeviceInfo& device) const {
     if (Objection objection = device_refusal(device)) return objection;
     if (Objection objection = input_refusal(part, device)) return objection;
@@ -123,7 +128,7 @@ Plan TensorCoreFamily::plan(const Contraction& part, const DeviceInfo& device, c
     const Contraction packed = on_copies(part, packings);
     const std::int64_t depth = tile_depth(part, depth_bytes());
     Slicing joined = slice_depth(packed, std::max(config["slices"], 1), depth);
-    joined.is_joined = joined.count > 1 && joins_slices(packed, config);
+    joined.is_joined = joined.count > 1 && joins_slices(packed, device, config);
     append(plan, joined.is_joined ? with_numerics(packed, joined)
                                   : in_slices(packed, config["slices"], depth, device, with_numerics));
     for (const std::optional<Packing>& packing : packings) {
@@ -163,6 +168,35 @@ LaunchBuilder contraction_launch(std::string_view file, std::string entry, const
     LaunchBuilder launch(file, std::move(entry), part.a.storage.type);
     add_shared_parts(launch, part, slicing, shape, {*vectors_of(part.a), *vectors_of(part.b)});
     return launch;
+}
+
+void add_phases(LaunchBuilder& launch, const Contraction& part) {
+    const Phases& phases = *part.phases;
+    launch.define("PHASED", 1)
+        .scalar("phase_rows", static_cast<std::uint32_t>(part.m() / phases.count))
+        .scalar("tap_depth", static_cast<std::uint32_t>(part.k() / phases.taps))
+        .scalar("taps", static_cast<std::uint32_t>(phases.taps))
+        .scalar("real_taps", phases.real_taps);
+}
+
+double phased_job_count(const Contraction& part, int tile_m, int tile_n) {
+    const std::int64_t phases = part.phases->count;
+    return static_cast<double>(phases * ceil_div(part.m() / phases, tile_m)) * job_count(part, part.m(), tile_n, {});
+}
+
+Storage add_joining(LaunchBuilder& launch, const Contraction& part, const Slicing& slicing, std::pair<int, int> tile,
+                    int words) {
+    if (!slicing.is_joined) return {};
+    const auto [m, n] = tile;
+    const Storage parts =
+        storage_of(partial_role, {arithmetic_type(part.a.storage.type), {launch_size(part, m, n, slicing), m, n}});
+    launch.define("JOINED_WORDS", words).buffer("parts", parts, Access::write).counters(backend::counter_count);
+    return parts;
+}
+
+double joining_cycles(int tile_m, int tile_n, std::int64_t slices) {
+    constexpr double counting = 3000, bytes_in_cycle = 48;
+    return counting + static_cast<double>(slices) * tile_m * tile_n * sizeof(float) / bytes_in_cycle;
 }
 
 std::int64_t tile_depth(const Contraction& part, int bytes) {

@@ -17,6 +17,7 @@ class TensorCoreFamily : public Family {
 public:
     [[nodiscard]] bool runs_epilogues() const final { return true; }
     [[nodiscard]] bool needs_vectors() const final { return true; }
+    [[nodiscard]] bool mends(const Contraction& part, const DeviceInfo& device, const Config& config) const final;
     [[nodiscard]] Objection refusal(const Contraction& part, const DeviceInfo& device) const final;
     [[nodiscard]] Objection drawback(const Contraction& part, const DeviceInfo& device) const override;
     [[nodiscard]] std::vector<Config> configs(const Contraction& part, const DeviceInfo& device) const final;
@@ -33,9 +34,14 @@ protected:
     [[nodiscard]] virtual bool has_short_factors(const Contraction& /*part*/, const DeviceInfo& /*device*/) const {
         return true;
     }
-    // The next three are given A and B after packing, and the last a C that holds the slices' results if those need
+    // The next four are given A and B after packing, and the last a C that holds the slices' results if those need
     // summing.
-    [[nodiscard]] virtual bool joins_slices(const Contraction& /*part*/, const Config& /*config*/) const {
+    [[nodiscard]] virtual bool can_mend(const Contraction& /*part*/, const DeviceInfo& /*device*/,
+                                        const Config& /*config*/) const {
+        return false;
+    }
+    [[nodiscard]] virtual bool joins_slices(const Contraction& /*part*/, const DeviceInfo& /*device*/,
+                                            const Config& /*config*/) const {
         return false;
     }
     [[nodiscard]] virtual std::vector<Config> ranked_configs(const Contraction& part,
@@ -57,6 +63,23 @@ void add_shared_parts(LaunchBuilder& launch, const Contraction& part, const Slic
 /// With those, for short factors.
 LaunchBuilder contraction_launch(std::string_view file, std::string entry, const Contraction& part,
                                  const Slicing& slicing, const Shape& shape);
+
+/// Adds PHASE_PARAMETERS of kernels/tensor_cores/schedule.h.
+void add_phases(LaunchBuilder& launch, const Contraction& part);
+
+/// The jobs of a kernel that uses the part's Phases.
+double phased_job_count(const Contraction& part, int tile_m, int tile_n);
+
+/// If the slices are joined, adds JOINING_PARAMETERS, and gives the place of their sums. `words` are the registers that
+/// other slices' sums may take.
+Storage add_joining(LaunchBuilder& launch, const Contraction& part, const Slicing& slicing, std::pair<int, int> tile,
+                    int words);
+
+/// What that adds to a job, in which one group reads the sums of all slices.
+double joining_cycles(int tile_m, int tile_n, std::int64_t slices);
+
+/// The host's time for a launch, which is longer than a short kernel's.
+constexpr double enqueuing_cycles = 8000;
 
 /// The elements in a tile's depth of so many bytes.
 std::int64_t tile_depth(const Contraction& part, int bytes);

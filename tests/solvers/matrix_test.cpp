@@ -76,6 +76,26 @@ TEST_CASE("matrix units: every tile") {
     for_each_result(ops::Inputs(gemm, ops::Data::integers), [](const std::vector<double>&) {}, unsliced);
 }
 
+TEST_CASE("matrix units: depths on either side of a round of the main loop, in the widest tile and the narrowest") {
+    if (skips_without_matrix_units()) return;
+    const auto widest = [](const Explanation::Candidate& candidate) {
+        for (const std::string tile : {"tile_m=256,tile_n=128,", "tile_m=128,tile_n=128,"}) {
+            const auto is_it = [&](const std::string& config) { return config.starts_with(tile); };
+            if (std::ranges::any_of(candidate.configs, is_it)) return in_tile(tile + "slices=1")(candidate);
+        }
+        return std::vector<std::string>{};
+    };
+    for (const DataType type : {DataType::f16, DataType::i8}) {
+        const auto tile = static_cast<std::int64_t>(64 / size_of(type));
+        for (const std::int64_t k : {std::int64_t{1}, 2 * tile, 2 * tile + 1, 3 * tile, 4 * tile, 5 * tile - 1}) {
+            // Both factors run along their rows, and B's last vector is short.
+            const Gemm gemm{.m = 136, .n = 21, .k = k, .type = type, .trans_b = Transpose::yes, .ldb = 24};
+            for (const Pick& pick : {Pick(widest), in_smallest_tile(2)})
+                for_each_result(ops::Inputs(gemm, ops::Data::integers), [](const std::vector<double>&) {}, pick);
+        }
+    }
+}
+
 TEST_CASE("matrix units: the largest tile in other types, with short vectors and in slices") {
     if (skips_without_matrix_units()) return;
     const auto has_largest = [](const Explanation::Candidate& candidate) {
@@ -83,7 +103,7 @@ TEST_CASE("matrix units: the largest tile in other types, with short vectors and
         return is_of_matrix_family(candidate) && std::ranges::any_of(candidate.configs, is_largest);
     };
     const Explanation offered = handle().explain(Gemm{.m = 512, .n = 512, .k = 512, .type = DataType::f16});
-    if (skips_unless(std::ranges::any_of(offered.candidates, has_largest), "NVIDIA's matrix units")) return;
+    if (skips_unless(std::ranges::any_of(offered.candidates, has_largest), "matrix units with room for it")) return;
     for (const DataType type : {DataType::bf16, DataType::f32, DataType::i8}) {
         const Gemm gemm{.m = 260,
                         .n = 132,
@@ -92,6 +112,7 @@ TEST_CASE("matrix units: the largest tile in other types, with short vectors and
                         .trans_a = Transpose::yes,
                         .beta = 1,
                         .allow_tf32 = type == DataType::f32};
+        if (!matrix_family_takes(gemm)) continue;
         for_each_result(
             ops::Inputs(gemm, ops::Data::integers), [](const std::vector<double>&) {},
             in_tile("tile_m=256,tile_n=128,slices=3"));
@@ -177,6 +198,27 @@ TEST_CASE("matrix units: padded convolutions in each direction") {
             conv.type = type, conv.layout = layout;
             if (type == DataType::f16 || matrix_family_takes(conv)) check_every_solver(conv, in_smallest_tile());
         }
+    }
+}
+
+TEST_CASE("matrix units: a strided gradient's phases in one launch") {
+    if (skips_without_matrix_units()) return;
+    for (const std::int64_t side : {3, 1}) {  // With one tap, three of the phases have none.
+        const Convolution conv{.direction = Direction::backward_data,
+                               .type = DataType::f16,
+                               .batch = 2,
+                               .in_channels = 64,
+                               .out_channels = 40,
+                               .image = {5, 6},
+                               .filter = {side, side},
+                               .padding = {side / 2, side / 2},
+                               .stride = {2, 2},
+                               .layout = Layout::nhwc,
+                               .beta = 1};
+        const Explanation chosen = handle().explain(conv, {"mma.conv", "tile_m=64,tile_n=64,slices=1"});
+        if (skips_unless(chosen.config.find("fold=") != std::string::npos, "NVIDIA's matrix units")) return;
+        CHECK(chosen.steps.size() == 1);
+        check_every_solver(conv, in_smallest_tile());
     }
 }
 

@@ -143,6 +143,8 @@ TEST_CASE("slices that one launch adds up give the same bits each time, however 
         const Gemm gemm{.m = 328, .n = 200, .k = 1424, .type = type, .trans_a = Transpose::yes, .beta = 1, .batch = 3};
         if (skips_unless(handle().explain(gemm).solver == "hopper.gemm", "an NVIDIA GPU of sm_90")) return;
         check_every_solver(gemm, [](const Explanation::Candidate& candidate) {
+            if (candidate.solver == "mma.gemm")
+                return std::vector<std::string>{"tile_m=64,tile_n=64,slices=5", "tile_m=128,tile_n=64,slices=3"};
             return candidate.solver != "hopper.gemm"
                        ? std::vector<std::string>{}
                        : std::vector<std::string>{"tile_m=64,tile_n=16,residents=1,slices=11",
@@ -169,7 +171,10 @@ TEST_CASE("a data gradient keeps its errors local in one launch, with its phases
         std::vector<std::string> configs{"tile_m=64,tile_n=64,slices=1", "tile_m=64,tile_n=64,slices=2",
                                          "tile_m=128,tile_n=192,slices=1", "tile_m=128,tile_n=256,slices=1"};
         if (stride > 1) configs.emplace_back("tile_m=64,tile_n=64,slices=1,fold=0");
+        std::vector<std::string> of_mma = configs;
+        of_mma[2] = "tile_m=128,tile_n=128,slices=1";
         check_every_solver(conv, [&](const Explanation::Candidate& candidate) {
+            if (candidate.solver == "mma.conv") return of_mma;
             return candidate.solver == "hopper.conv" ? configs : std::vector<std::string>{};
         });
     }
@@ -198,6 +203,9 @@ TEST_CASE("each phase of a strided gradient meets only its own taps, in one laun
         conv.image = image, conv.filter = filter, conv.padding = padding, conv.stride = stride;
         if (skips_unless(solver_applies("hopper.conv", conv), "an NVIDIA GPU of sm_90")) return;
         check_every_solver(conv, [&](const Explanation::Candidate& candidate) {
+            if (candidate.solver == "mma.conv")
+                return std::vector<std::string>{"tile_m=64,tile_n=64,slices=1,fold=1",
+                                                "tile_m=256,tile_n=128,slices=1,fold=1"};
             if (candidate.solver != "hopper.conv") return std::vector<std::string>{};
             return std::vector<std::string>{"tile_m=64,tile_n=32,residents=1,slices=1,fold=1",
                                             "tile_m=128,tile_n=192,residents=1,slices=1,fold=1"};

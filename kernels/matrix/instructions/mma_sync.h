@@ -18,12 +18,13 @@ typedef uint BFragment[4];
 // The instruction wants the four quarters of A with the halves of the rows alternating, and those of B with the halves
 // of the depth.
 FUNCTION void read_fragment(Exchange exchange, uint fragment[4], Address tile, bool along_depth, uint row, int step, bool is_a) {
-    uint line = local_id() % 8, alternating = local_id() / 8 % 2, other = local_id() / 16 % 2;
-    uint eighth = 2 * step + (is_a ? other : alternating);
-    row += 8 * (is_a ? alternating : other);
+    const uint line = local_id() % 8, alternating = local_id() / 8 % 2, other = local_id() / 16 % 2;
+    const uint half_of_rows = is_a ? alternating : other, half_of_depth = is_a ? other : alternating;
+    // What the swizzle ignores stays outside it, and becomes a constant offset. Otherwise each address takes a register.
     read_matrices(exchange, fragment,
-                  tile + (along_depth ? swizzled(DEPTH_BYTES, row + line, eighth * 16)
-                                      : row / LINE * BLOCK_BYTES + swizzled(LINE_BYTES, eighth * 8 + line, row % LINE * 2)),
+                  along_depth ? PLACE_IN(tile, row, 8 * half_of_rows + line, (2 * step + half_of_depth) * 16)
+                              : tile + swizzled(LINE_BYTES, 8 * half_of_depth + line, (row % LINE + 8 * half_of_rows) * 2) +
+                                    row / LINE * BLOCK_BYTES + 16 * step * LINE_BYTES,
                   !along_depth);
 #if TF32
     UNROLL for (int i = 0; i < 4; i++) fragment[i] = rounded_to_tf32(fragment[i]);

@@ -16,7 +16,11 @@ FUNCTION float sum_of_real_terms(Operand a, Operand b, Job job, uint row, uint c
 
 // If it saw the comparison, OpenCL's compiler would make an index of it, and keep all the sums in memory.
 FUNCTION void assign_if_equal(float* to, float value, int one, int other) {
+#if EMULATED
+    if (one == other) *to = value;
+#else
     PTX("{ .reg .pred p; setp.eq.s32 p, %2, %3; selp.f32 %0, %1, %0, p; }" : "+f"(*to) : "f"(value), "r"(one), "r"(other));
+#endif
 }
 
 FUNCTION void mend(float sums[SUM_COUNT], Operand a, Operand b, Job job) {
@@ -32,5 +36,7 @@ FUNCTION void mend(float sums[SUM_COUNT], Operand a, Operand b, Job job) {
             UNROLL for (int i = 0; i < SUM_COUNT; i++) assign_if_equal(sums + i, sum, which, i);
         }
     }
+#if !EMULATED
     PTX("bar.warp.sync -1;" ::: "memory");
+#endif
 }

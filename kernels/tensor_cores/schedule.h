@@ -1,4 +1,4 @@
-// The jobs that a group takes, and the steps of depth in each.
+// The numbered jobs of a launch, and the steps of depth in each.
 //
 // With the option PHASED, the rows are the phases of a strided data gradient, one after another, and the depth is the taps of
 // its padded filter. A job keeps to one phase, and to the taps that are real for it.
@@ -39,32 +39,24 @@ FUNCTION Schedule phased_schedule(Jobs jobs, uint batches, uint m, uint phase_ro
     return schedule;
 }
 
-// The deepest phases come first, so the groups even out their work by taking turns in alternate directions.
-FUNCTION uint next_number(uint number) { return (number / group_count() + 1) * 2 * group_count() - 1 - number; }
-
 // A phase with no taps takes one step of zeros.
 FUNCTION Assignment assignment_of(Schedule all, uint number) {
     const uint phase = number / all.in_phase, taps = (uint)(all.real_taps >> phase * all.taps) & ~0u >> (32 - all.taps);
-    uint count;
-    PTX_VALUE("popc.b32 %0, %1;" : "=r"(count) : "r"(taps));
     Assignment assignment = {job_numbered(all.jobs, number % all.in_phase), (phase + 1) * all.phase_rows,
-                             max(count * ((all.tap_depth + TILE_K - 1) / TILE_K), 1u), taps};
+                             max(popcount(taps) * ((all.tap_depth + TILE_K - 1) / TILE_K), 1u), taps};
     assignment.job.row += phase * all.phase_rows;
     return assignment;
 }
 
 FUNCTION Step start_of_taps(Schedule all, uint taps) {
-    uint tap;
-    PTX_VALUE("bfind.u32 %0, %1;" : "=r"(tap) : "r"(taps & -taps));
-    const Step step = {taps == 0 ? 0 : tap * all.tap_depth, (tap + 1) * all.tap_depth, taps & (taps - 1)};  // With none, tap is -1.
+    const uint depth = popcount(~taps & (taps - 1)) * all.tap_depth;
+    const Step step = {taps == 0 ? 0 : depth, taps == 0 ? 0 : depth + all.tap_depth, taps & (taps - 1)};
     return step;
 }
 
 FUNCTION Step first_step(Schedule all, Assignment assignment) { return start_of_taps(all, assignment.taps); }
 
 #else
-
-FUNCTION uint next_number(uint number) { return number + group_count(); }
 
 FUNCTION Assignment assignment_of(Schedule all, uint number) {
     const Job job = job_numbered(all.jobs, number);
@@ -73,7 +65,7 @@ FUNCTION Assignment assignment_of(Schedule all, uint number) {
 }
 
 FUNCTION Step first_step(Schedule all, Assignment assignment) {
-    const Step step = {assignment.job.begin, all.jobs.k, 0};
+    const Step step = {assignment.job.begin, assignment.job.end, 0};
     return step;
 }
 
