@@ -22,9 +22,16 @@ COMPILERS: dict[str, tuple[type[Compiler], list[str]]] = {
 LEAST_WAVES, LEAST_SHARE = 2, 0.8
 # These chips are here for the matrix family's kernels alone.
 MATRIX_ONLY = ("gfx90a", "gfx942", "gfx1201", "pvc")
-MATRIX_CHIPS = ("gfx908", "gfx1100", "acm-g10", *MATRIX_ONLY)
-LEAST_MATRIX_SHARE = 0.14  # NVIDIA's f16 loop has from 37%, of instructions that do half as much as AMD's.
-LEAST_DPAS_SHARE = 0.045  # Intel's compiler spills the larger tiles that would raise it.
+# The least share of matrix instructions in a large GEMM's main loop, which is where both factors are transposed.
+MATRIX_CHIPS = {
+    "gfx908": 0.36,
+    "gfx90a": 0.36,
+    "gfx942": 0.28,
+    "gfx1100": 0.22,
+    "gfx1201": 0.27,
+    "acm-g10": 0.075,
+    "pvc": 0.075,
+}
 KERNELS_IN_PROCESS = 8
 # Elsewhere `fma` is one instruction, and what looks like the routine converts a 64-bit integer.
 CHIPS_WITH_SOFTWARE_FMA = ("polaris10", "vega10", "navi10")
@@ -96,14 +103,15 @@ def check_matrix_gemm(compiler: Compiler) -> Iterator[str]:
     if compiler.chip not in MATRIX_CHIPS:
         return
     types = ("f16", "bf16", "i8", "f32")
-    gemms = compiler.kernels([{"file": workload("gemm_4096"), "type": kind, "solver": "mma.gemm"} for kind in types])
+    requests: list[Request] = [{"file": workload("gemm_4096"), "type": kind, "solver": "mma.gemm"} for kind in types]
+    gemms = [k for k in compiler.kernels(requests) if k.entry == "mma_contract"]
     if not gemms:
         yield "no GEMM runs on its matrix units"
     for kernel, counts in zip(gemms, compiler.counts_with_loops(gemms), strict=True):
         print(row(kernel.entry, counts, kernel.problem))
         if counts.scratch:
             yield f"the large GEMM has scratch: {kernel.problem}"
-        if (counts.main_loop or 0) < (LEAST_DPAS_SHARE if isinstance(compiler, Ocloc) else LEAST_MATRIX_SHARE):
+        if (counts.main_loop or 0) < MATRIX_CHIPS[compiler.chip]:
             yield f"the large GEMM's main loop is {counts.main_loop or 0:.1%} matrix instructions: {kernel.problem}"
 
 

@@ -1,8 +1,9 @@
 // The main loop where cp.async fills the stages. A stage is an even number of steps, and each is read while the one before
 // it is multiplied.
 
-// A deep stage is copied a part at each step, since all its copies at once would hold up the reads of local memory.
-#define COPY_PARTS (STEPS > 2 ? STEPS : 1)
+// A deep stage is copied in parts, one at a step, since all its copies at once would hold up the reads of local memory.
+// The numbers are those that were quickest on an H200.
+#define COPY_PARTS (STEPS <= 2 ? 1 : A_ALONG_DEPTH ? STEPS : 2)
 // Past the job's end it copies zeros, so that the loop has no branch, and waiting can count the batches.
 #define COPY_PART(stage, part)                                                          \
     a_load(&a_loader, a, copied.depth, copied.end, A_IN(share, stage), part, COPY_PARTS); \

@@ -135,8 +135,8 @@ private:
             }
             return even;
         };
-        // In the time that it takes to copy a pixel.
-        const double waiting = 48, of_cell = shape_.reads == 32 ? 5 : 3;
+        // In the time that it takes to copy a pixel. A weights gradient has no other group to hide its waits.
+        const double waiting = shape_.writes_w ? 300 : 48, of_cell = shape_.reads == 32 ? 5 : 3;
         const std::int64_t slices = slices_to_fill(room_.groups_on_core);
         std::multimap<double, Tile> by_work;
         for (const std::int64_t height : sides(0)) {
@@ -145,10 +145,8 @@ private:
                 if (!fits(tile)) break;
                 const auto in_slice = static_cast<double>(ceil_div(tile.count(), slices)),
                            held = static_cast<double>(tile.stage_bytes(shape_)) / pixel_bytes;
-                // Nothing hides the loads that fill the stages.
-                by_work.emplace(in_slice * (held + of_cell * static_cast<double>(tile.cells()) + waiting) +
-                                    held * (room_.stages - 1),
-                                tile);
+                // Nothing hides the loads of the first tile.
+                by_work.emplace(in_slice * (held + of_cell * static_cast<double>(tile.cells()) + waiting) + held, tile);
             }
         }
         std::vector<Tile> tiles;

@@ -111,7 +111,9 @@ int Kernel::registers(const Tile& tile) const {
 int Kernel::stages(const Tile& tile) const {
     const int room = local_room(device_, profile_, threads(tile), is_double(tile) ? 1 : 3);
     const bool b_is_along_depth = !is_async_ || inputs_[1].along == Along::columns;
-    return std::min(is_async_ ? 4 : 2,
+    return std::min(!is_async_        ? 2
+                    : is_double(tile) ? 3
+                                      : 4,
                     room / tensor_cores::stage_bytes(tile.m, tile.n, b_is_along_depth, depth_bytes(tile)));
 }
 
