@@ -63,9 +63,8 @@ def from_mesa(dump: str) -> Counts:
     return max(variants, key=lambda counts: (counts.scratch, counts.registers))
 
 
-def from_clang(assembly: str) -> Counts:
-    """Of the program's functions, only the kernel has an occupancy."""
-    [assembly] = (function for function in assembly.split("; -- Begin function") if "; Occupancy:" in function)
+def from_clang(program: str, entry: str) -> Counts:
+    [assembly] = (part for part in program.split("; -- Begin function ") if part.startswith(f"{entry}\n"))
     return amd_counts(assembly, *(number_after(f"; {x}:", assembly) for x in ("ScratchSize", "NumVgprs", "Occupancy")))
 
 
