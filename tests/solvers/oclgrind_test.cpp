@@ -100,7 +100,7 @@ TEST_CASE("attention on matrix units" * doctest::test_suite("matrix")) {
     }
 }
 
-TEST_CASE("small groups on matrix units" * doctest::test_suite("matrix")) {
+TEST_CASE("matrix units: small groups" * doctest::test_suite("matrix")) {
     for (const Direction direction : {Direction::backward_data, Direction::backward_weights}) {
         const Convolution conv{.direction = direction,
                                .type = DataType::f16,
@@ -111,7 +111,7 @@ TEST_CASE("small groups on matrix units" * doctest::test_suite("matrix")) {
                                .padding = {1, 0},
                                .groups = 2,
                                .layout = Layout::nhwc};
-        if (!solver_applies("mma.grouped", conv)) return;
+        if (skips_unless(solver_applies("mma.grouped", conv), "NVIDIA's matrix units")) return;
         const ops::Inputs inputs(conv, ops::Data::integers);
         ops::Harness harness(handle(), inputs, {.guards = false});
         // Three tiles, so that a stage is used again.
