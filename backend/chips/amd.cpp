@@ -91,7 +91,7 @@ std::optional<Profile> amd_profile(const Identity& identity) {
                     .registers = 256,
                     .most_held = 120,
                     .multiply_add = MultiplyAdd::fma,
-                    .has_fast_mul24 = true,
+                    .fast_factor_bits = 24,
                     .main_loop = is_aco ? MainLoop::fetch_first : MainLoop::staged,
                     .waits_for_narrow_loads = is_aco,
                     .reads_local_in_pairs = identity.compiler == Compiler::mesa && !is_aco,

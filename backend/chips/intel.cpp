@@ -33,6 +33,7 @@ std::optional<Profile> intel_profile(const Identity& identity) {
                    .registers = registers_of_thread,
                    .most_held = 64,
                    .multiply_add = MultiplyAdd::fma,
+                   .fast_factor_bits = 16,
                    .main_loop = identity.compiler == Compiler::mesa ? MainLoop::fetch_first : MainLoop::staged,
                    .tiles = medium_tiles(),
                    .most_for_sums_and_gathers = 72,

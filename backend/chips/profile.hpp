@@ -74,7 +74,7 @@ struct Profile {
     MultiplyAdd multiply_add = MultiplyAdd::mad;
     bool flushes_f32_subnormals = false, flushes_f64_subnormals = false;
     bool flushes_bf16_subnormals = false;  ///< In its matrix units or dot products, though it keeps f32's.
-    bool has_fast_mul24 = false;           ///< Whether 24-bit integers multiply at a higher rate than 32-bit ones.
+    int fast_factor_bits = 32;             ///< The widest integers that it multiplies at its highest rate.
     MainLoop main_loop = MainLoop::fetch_first;
     bool waits_for_narrow_loads = false;  ///< Whether one of under 32 bits must end before its branch does.
     bool reads_local_in_pairs = false;    ///< Whether a vector is read faster from local memory as two `ulong`s.

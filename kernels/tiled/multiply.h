@@ -47,6 +47,9 @@ FUNCTION void read_fragments(Fragments* fragments, LOCAL const REAL* a_tile, LOC
 #elif defined(USE_MUL24)
 // Products of i8 fit in 24 bits, which some chips multiply at four times the rate.
 #define accumulate(a, b, sum) ((uint)mul24((int)(a), (int)(b)) + (sum))
+#elif defined(USE_MUL16)
+// Intel's chips take several instructions for a product of 32 bits, and Arc spills their intermediate results.
+#define accumulate(a, b, sum) ((uint)((short)(a) * (short)(b)) + (sum))
 #else
 #define accumulate multiply_add
 #endif

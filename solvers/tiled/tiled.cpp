@@ -26,7 +26,8 @@ backend::Launch contract(const Contraction& part, const Tile& tile, const Slicin
              std::pair{"PIPELINED", profile.main_loop == MainLoop::pipelined},
              {"STAGED", profile.main_loop == MainLoop::staged},
              {"READS_PAIRS", profile.reads_local_in_pairs && size_of(real) == 4},
-             {"USE_MUL24", profile.has_fast_mul24 && input == DataType::i8},
+             {"USE_MUL24", profile.fast_factor_bits == 24 && input == DataType::i8},
+             {"USE_MUL16", profile.fast_factor_bits == 16 && input == DataType::i8},
          }) {
         if (applies) launch.define(option, 1);
     }
