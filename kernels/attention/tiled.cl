@@ -76,6 +76,9 @@ KERNEL(THREADS) tiled_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETE
     SHARED float own_stage[DEPTH * OWN_PITCH];
     SHARED float other_stage[DEPTH * OTHER_PITCH];
     SHARED uint non_finite[1];
+#if DROPS && PASS != KEY_GRADIENTS
+    SHARED long own_draws[ROWS];
+#endif
     if (local_id() == 0) non_finite[0] = 0;
 #if MENDS
     group_barrier();
@@ -118,13 +121,21 @@ KERNEL(THREADS) tiled_attention(SHAPE_PARAMETERS TERM_PARAMETERS RESULT_PARAMETE
     join_in_team(item, true, mean_slopes, own_stage);
 #endif
 
+#if DROPS && PASS != KEY_GRADIENTS
+    if (item < ROWS) own_draws[item] = DRAW_OF_ROW(first_own + item);
+    group_barrier();
+#define DRAW_OF(i) own_draws[FIRST_OWN_ROW + i]
+#else
+#define DRAW_OF(j) DRAW_OF_ROW(ROW_OF(j, j))
+#endif
+
     NO_UNROLL for (uint first = begin; first < end; first += COLUMNS) {
         // The same number, but not to a compiler, which would else keep all that follows from it in registers.
         item = local_id() + (first >> 31);
 #if DROPS
         uint dropped = 0;
         NO_UNROLL for (uint row = 0; row < ITEM_QUERIES; row++) {
-            const long draw = DRAW_OF_ROW(ROW_OF(row, row));
+            const long draw = DRAW_OF(row);
             NO_UNROLL for (uint key = 0; key < ITEM_COLUMNS * 4 / ITEM_QUERIES; key++) {
                 dropped |= (uint)IS_DROPPED(draw, KEY_OF(key, key)) << (PASS == KEY_GRADIENTS ? 4 * row + key : 4 * key + row);
             }

@@ -17,7 +17,8 @@ struct ScoreTile {
     [[nodiscard]] int rows() const { return threads / team * 4; }
     [[nodiscard]] int columns() const { return team * item_columns; }
     [[nodiscard]] std::size_t local_bytes() const {
-        return sizeof(float) * staged_depth * (rows() + std::max(columns(), team * item_width) + 8) + 32;
+        const std::size_t draws = sizeof(std::int64_t) * rows();
+        return sizeof(float) * staged_depth * (rows() + std::max(columns(), team * item_width) + 8) + draws + 32;
     }
 };
 

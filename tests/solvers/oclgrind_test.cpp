@@ -61,8 +61,11 @@ TEST_CASE("rows that are reduced and then written") {
 
 TEST_CASE("attention") {
     const Tensor q{DataType::f32, {1, 2, 2, 5}}, k{DataType::f32, {1, 1, 18, 5}};
-    for (const Pass pass : {Pass::forward, Pass::backward})
-        check_gpu_style_solvers(Attention{.q = q, .k = k, .causal = Causal::bottom_right, .pass = pass}, first_config);
+    for (const auto& [pass, dropout] : {std::pair{Pass::forward, 0.0}, {Pass::backward, 0.0}, {Pass::forward, 0.25}}) {
+        Attention attention{.q = q, .k = k, .causal = Causal::bottom_right, .pass = pass};
+        attention.dropout = dropout;
+        check_gpu_style_solvers(attention, first_config);
+    }
 }
 
 /// Under LOCKSTEP_EMULATE, in the smallest tile. Each factor ends in a short vector, at the very end of its buffer.
