@@ -156,7 +156,9 @@ class Rocm(Compiler):
 
     def counts(self, kernels: Sequence[Kernel]) -> list[Counts]:
         clang = [CLANG, *self.dialect(), "-nogpulib", "-O3", "-w", "-S"]
-        return [listings.from_clang(run([*clang, *k.options(), "-", "-o", "-"], k.source).stdout, k.entry) for k in kernels]
+        return [
+            listings.from_clang(run([*clang, *k.options(), "-", "-o", "-"], k.source).stdout, k.entry) for k in kernels
+        ]
 
     def clblast_identities(self) -> list[list[str]]:
         return [["AMD", self.chip]]
