@@ -27,7 +27,7 @@ bool suits_async(const Instruction& instruction, Vectors input) {
 /// The option LINEAR of kernels/matrix/through_registers.h.
 bool is_linear(const View& view) {
     const auto size = static_cast<std::int64_t>(size_of(view.storage.type));
-    if (is_windowed(view) || view.columns.size() > 1 || length_of(view.columns) * size <= 2 * stage_depth_bytes)
+    if (is_windowed(view) || view.columns.size() > 1 || length_of(view.columns) <= stage_depth_bytes / size * 2)
         return false;
     std::int64_t reach = 1;
     for (const Axis* axis : {&view.rows, &view.columns}) {
