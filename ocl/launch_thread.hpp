@@ -22,7 +22,7 @@ class LaunchThread {
 public:
     /// So many launches in a row, with less than `longest_gap` between them, are a burst.
     static constexpr int least_burst = 8;
-    static constexpr std::chrono::microseconds longest_gap{300};
+    static inline std::chrono::microseconds longest_gap{300};  ///< Tests lengthen it, for slow machines.
     /// How long the thread looks for more before it sleeps. That outlasts what a framework does between two steps.
     static constexpr std::chrono::microseconds idle_time{1000};
 

@@ -7,6 +7,7 @@
 #include "backend/os/parallel.hpp"
 #include "lockstep/lockstep.hpp"
 #include "lockstep/opencl.hpp"
+#include "ocl/launch_thread.hpp"
 #include "tests/failure.hpp"
 #include "tests/scratch.hpp"
 #include "tests/skips.hpp"
@@ -18,6 +19,7 @@ using namespace lockstep;
 /// Each launch folds a number into a hash, which so depends on all of them and on their order.
 struct Hashes {
     explicit Hashes(const std::string& how = "slow") : quirks("LOCKSTEP_QUIRKS", "nvidia,other_threads=" + how) {
+        ocl::LaunchThread::longest_gap = std::chrono::hours(1);
         handle.write(buffer, &expected, sizeof expected);
     }
 
@@ -82,16 +84,10 @@ TEST_CASE_FIXTURE(Hashes, "the caller's own commands on the handle's queue follo
 TEST_CASE("a launch that the driver refuses after its call has returned is an error at the next wait") {
     if (test::skips_unless(os::core_count() > 1, "a second core")) return;
     Hashes hashes("refused");
-    // A busy machine may part the launches so far that they are no burst.
-    const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
-    std::string failure = "no error";
-    while (failure == "no error" && std::chrono::steady_clock::now() < deadline) {
-        failure = failure_of(ErrorKind::device_error, [&] {
-            hashes.fold(20);
-            const std::uint32_t found = hashes.found();
-            CHECK(found == hashes.expected);
-        });
-    }
+    const std::string failure = failure_of(ErrorKind::device_error, [&] {
+        hashes.fold(20);
+        hashes.found();
+    });
     CHECK(failure.find("a command has failed") != std::string::npos);
     CHECK(
         failure_of(ErrorKind::device_error, [&] { hashes.found(); }).starts_with("reading from ocl:0: a command has"));
