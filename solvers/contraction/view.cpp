@@ -31,6 +31,14 @@ View normalised(View view) {
 
 bool is_windowed(const View& view) { return view.window != Window{}; }
 
+std::int64_t reach_of(const View& view) {
+    std::int64_t reach = 0;
+    for (const Axis* axis : {&view.rows, &view.columns}) {
+        for (const Mode& mode : *axis) reach += (mode.size - 1) * std::abs(mode.stride);
+    }
+    return reach;
+}
+
 std::pair<std::int64_t, std::int64_t> coordinate_range(const View& view, std::size_t axis) {
     std::int64_t least = view.window.origin[axis], greatest = least;
     for (const Axis* modes : {&view.rows, &view.columns}) {

@@ -34,6 +34,9 @@ bool is_windowed(const View& view);
 /// Whether all batches are the same matrix.
 inline bool is_shared(const View& view) { return view.batch_stride == 0 && view.storage.listed == 0; }
 
+/// The distance in elements between the lowest and the highest of one batch.
+std::int64_t reach_of(const View& view);
+
 /// The least and the greatest coordinate on a spatial axis among all elements, padding included.
 std::pair<std::int64_t, std::int64_t> coordinate_range(const View& view, std::size_t axis);
 

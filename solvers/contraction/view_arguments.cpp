@@ -32,11 +32,7 @@ std::int64_t largest_index(std::initializer_list<const View*> views) {
     std::int64_t largest = 0;
     for (const View* view : views) {
         if (position_width(*view) > 32) return INT64_MAX;
-        std::int64_t reach = 0;
-        for (const Axis* axis : {&view->rows, &view->columns}) {
-            for (const Mode& mode : *axis) reach += (mode.size - 1) * std::abs(mode.stride);
-        }
-        largest = std::max(largest, reach);
+        largest = std::max(largest, reach_of(*view));
     }
     return largest;
 }

@@ -67,9 +67,8 @@ Objection tile_refusal(const Tile& tile) {
 }
 
 bool joins(const Contraction& part, const Tile& tile, std::int64_t slices) {
-    return slices > 1 && tile.joined_words() >= tile.n / 2 &&
-           tensor_cores::joining_cycles(tile.m, tile.n, slices) <= tensor_cores::enqueuing_cycles &&
-           job_count(part, tile.m, tile.n, {}) * tile.consumers() <= backend::counter_count;
+    return tile.joined_words() >= tile.n / 2 &&
+           tensor_cores::is_worth_joining(part, tile.m, tile.n, slices, tile.consumers());
 }
 
 Scheduler::Scheduler(const Contraction& part, const DeviceInfo& device)

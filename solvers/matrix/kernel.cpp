@@ -29,14 +29,9 @@ bool is_linear(const View& view) {
     const auto size = static_cast<std::int64_t>(size_of(view.storage.type));
     if (is_windowed(view) || view.columns.size() > 1 || length_of(view.columns) <= stage_depth_bytes / size * 2)
         return false;
-    std::int64_t reach = 1;
-    for (const Axis* axis : {&view.rows, &view.columns}) {
-        for (const Mode& mode : *axis) {
-            if (mode.stride < 0) return false;
-            reach += (mode.size - 1) * mode.stride;
-        }
-    }
-    return reach <= UINT32_MAX / size;
+    const auto goes_back = [](const Mode& mode) { return mode.stride < 0; };
+    return std::ranges::none_of(view.rows, goes_back) && std::ranges::none_of(view.columns, goes_back) &&
+           reach_of(view) < UINT32_MAX / size;
 }
 
 void define_register_loader(LaunchBuilder& launch, char name, const View& view, Vectors input) {
@@ -111,9 +106,8 @@ int Kernel::registers(const Tile& tile) const {
 int Kernel::stages(const Tile& tile) const {
     const int room = local_room(device_, profile_, threads(tile), is_double(tile) ? 1 : 3);
     const bool b_is_along_depth = !is_async_ || inputs_[1].along == Along::columns;
-    return std::min(!is_async_        ? 2
-                    : is_double(tile) ? 3
-                                      : 4,
+    const int most_async = is_double(tile) ? 3 : 4;
+    return std::min(is_async_ ? most_async : 2,
                     room / tensor_cores::stage_bytes(tile.m, tile.n, b_is_along_depth, depth_bytes(tile)));
 }
 
@@ -135,9 +129,8 @@ Objection Kernel::tile_refusal(const Tile& tile) const {
 
 bool Kernel::joins(const Tile& tile, std::int64_t slices) const {
     return is_async_ && !is_emulated(profile_) && instruction_.input != DataType::f64 && !tile_refusal(tile) &&
-           slices > 1 && sum_registers(tile) <= joined_words &&
-           tensor_cores::joining_cycles(tile.m, tile.n, slices) <= tensor_cores::enqueuing_cycles &&
-           job_count(part_, tile.m, tile.n, {}) * threads(tile) / instruction_.unit->wave <= backend::counter_count;
+           sum_registers(tile) <= joined_words &&
+           tensor_cores::is_worth_joining(part_, tile.m, tile.n, slices, threads(tile) / instruction_.unit->wave);
 }
 
 double Kernel::jobs(const Tile& tile, const Slicing& slicing) const {

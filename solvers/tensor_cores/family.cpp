@@ -199,6 +199,11 @@ double joining_cycles(int tile_m, int tile_n, std::int64_t slices) {
     return counting + static_cast<double>(slices) * tile_m * tile_n * sizeof(float) / bytes_in_cycle;
 }
 
+bool is_worth_joining(const Contraction& part, int tile_m, int tile_n, std::int64_t slices, int warp_tiles) {
+    return slices > 1 && joining_cycles(tile_m, tile_n, slices) <= enqueuing_cycles &&
+           job_count(part, tile_m, tile_n, {}) * warp_tiles <= backend::counter_count;
+}
+
 std::int64_t tile_depth(const Contraction& part, int bytes) {
     return bytes / static_cast<std::int64_t>(size_of(part.a.storage.type));
 }

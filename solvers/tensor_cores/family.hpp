@@ -81,6 +81,9 @@ double joining_cycles(int tile_m, int tile_n, std::int64_t slices);
 /// The host's time for a launch, which is longer than a short kernel's.
 constexpr double enqueuing_cycles = 8000;
 
+/// Whether joining is quicker than a second launch, and there is a counter for each of a tile's `warp_tiles`.
+bool is_worth_joining(const Contraction& part, int tile_m, int tile_n, std::int64_t slices, int warp_tiles);
+
 /// The elements in a tile's depth of so many bytes.
 std::int64_t tile_depth(const Contraction& part, int bytes);
 
